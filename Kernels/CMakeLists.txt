@@ -1,0 +1,77 @@
+# libhauberk. This folder builds alone: it needs only nlohmann_json, and optionally CUDA and OpenMP.
+cmake_minimum_required(VERSION 3.24)
+project(HauberkKernels VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HAUBERK_SHARED "Build libhauberk as a shared library" ON)
+option(HAUBERK_OPENMP "Use threads on the CPU" ON)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+include(cmake/Cuda.cmake)
+include(GNUInstallDirs)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c */*.cpp)
+if(HAUBERK_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS */*.cu)
+endif()
+if(HAUBERK_SHARED)
+  add_library(hauberk_kernels SHARED ${sources} ${cuda_sources})
+  target_compile_definitions(hauberk_kernels PRIVATE HB_BUILDING_SHARED)
+else()
+  add_library(hauberk_kernels STATIC ${sources} ${cuda_sources})
+endif()
+add_library(Hauberk::kernels ALIAS hauberk_kernels)
+
+set_target_properties(hauberk_kernels PROPERTIES
+  OUTPUT_NAME hauberk
+  EXPORT_NAME kernels
+  C_STANDARD 11
+  CXX_STANDARD 17
+  POSITION_INDEPENDENT_CODE ON
+  C_VISIBILITY_PRESET hidden
+  CXX_VISIBILITY_PRESET hidden
+  CUDA_VISIBILITY_PRESET hidden)
+target_include_directories(hauberk_kernels
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_compile_definitions(hauberk_kernels PRIVATE
+  HB_VERSION="${PROJECT_VERSION}" HB_CUDA=$<BOOL:${HAUBERK_CUDA}>)
+target_link_libraries(hauberk_kernels PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# No fused multiply-adds on either device, so that both round alike.
+if(NOT MSVC)
+  target_compile_options(hauberk_kernels PRIVATE
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+  target_link_libraries(hauberk_kernels PRIVATE m)
+endif()
+if(HAUBERK_CUDA)
+  target_compile_options(hauberk_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;-lineinfo>")
+  string(REGEX MATCHALL "[0-9]+" capabilities "${CMAKE_CUDA_ARCHITECTURES}")
+  list(SORT capabilities COMPARE NATURAL)
+  list(APPEND capabilities 0) # for "native" and "all", which name no number
+  list(GET capabilities 0 least_capability)
+  target_compile_definitions(hauberk_kernels PRIVATE HB_LEAST_CAPABILITY=${least_capability})
+endif()
+
+if(HAUBERK_OPENMP)
+  find_package(OpenMP 3.1 COMPONENTS C)
+  if(OpenMP_C_FOUND)
+    target_link_libraries(hauberk_kernels PRIVATE OpenMP::OpenMP_C)
+  endif()
+endif()
+
+# Each Data/NAME.json becomes the preset NAME.
+file(GLOB presets CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/../Data/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})
+set(entries "")
+foreach(preset IN LISTS presets)
+  get_filename_component(name ${preset} NAME_WE)
+  file(READ ${preset} text)
+  string(APPEND entries "{\"${name}\", R\"json(${text})json\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/presets.inc CONTENT "@entries@" @ONLY)
+
+install(TARGETS hauberk_kernels EXPORT HauberkTargets)
+install(DIRECTORY include/hauberk TYPE INCLUDE)

@@ -1,0 +1,58 @@
+// The lattice of elements, as both devices store it.
+//
+// Arrays run x fastest, and are padded with empty elements to whole tiles along each axis.
+// Displacements are fixed-point components along the lattice's own axes, so that every device and
+// schedule gives the same bits.
+#ifndef HAUBERK_CHAINMAIL_LATTICE_H
+#define HAUBERK_CHAINMAIL_LATTICE_H
+
+#include "hauberk/chainmail.h"
+#include "runtime/portable.h"
+
+#define HB_TILE 8
+
+// An element's material and flags. Links are mutual, and join face neighbours that are tissue.
+typedef uint16_t hb_element;
+
+#define HB_MATERIAL_BITS 0x00ffU
+#define HB_EMPTY 0U    // the material of what was never tissue
+#define HB_CARVED 255U // the material of tissue that was taken away
+#define HB_LINK_BITS 0x3f00U
+#define HB_LINK_DOWN(axis) (0x0100U << (2 * (axis))) // to the neighbour at the lower index
+#define HB_LINK_UP(axis) (0x0200U << (2 * (axis)))
+#define HB_FIXED 0x4000U
+#define HB_HELD 0x8000U
+
+typedef struct hb_lattice {
+  int size[3];       // without the padding
+  int tiles[3];      // the padded size is HB_TILE times this
+  int64_t stride[3]; // between neighbours along each axis
+  int64_t count;     // of elements, with the padding
+  double unit;       // millimetres in one step of a displacement
+  hb_element *elements;
+  int32_t *u[3];         // measured from the rest shape; 0 where there is no tissue
+  int32_t *committed[3]; // the rest shape, measured from the scan; null until the first commit
+} hb_lattice;
+
+HB_SHARED bool hb_is_tissue(hb_element element) {
+  const unsigned material = element & HB_MATERIAL_BITS;
+  return material != HB_EMPTY && material != HB_CARVED;
+}
+
+HB_SHARED int64_t hb_lattice_index(const hb_lattice *lattice, int x, int y, int z) {
+  return x + y * lattice->stride[1] + z * lattice->stride[2];
+}
+
+// One component of how far an element is from its place in the scan, in units.
+HB_SHARED int32_t hb_lattice_offset(const hb_lattice *lattice, int component, int64_t index) {
+  const int32_t *committed = lattice->committed[component];
+  return lattice->u[component][index] + (committed != NULL ? committed[index] : 0);
+}
+
+// For the code that follows a body: its context (null for a null body), and its lattice, whose
+// arrays are in hb_body_memory().
+HB_EXTERN hb_context *hb_body_context(const hb_body *body);
+HB_EXTERN const hb_lattice *hb_body_lattice(const hb_body *body);
+HB_EXTERN hb_memory hb_body_memory(const hb_body *body);
+
+#endif

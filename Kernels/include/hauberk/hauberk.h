@@ -1,0 +1,21 @@
+// Hauberk: threshold, mesh and deform medical scans, on the CPU or a CUDA device.
+//
+// Every function that can fail takes a context, or an object made from one, and returns an
+// hb_status; hb_context_error() then names the cause. A call's results are complete when it
+// returns. Lengths are millimetres, and points are physical (LPS) coordinates.
+#ifndef HAUBERK_HAUBERK_H
+#define HAUBERK_HAUBERK_H
+
+#include "hauberk/chainmail.h"
+#include "hauberk/context.h"
+#include "hauberk/job.h"
+#include "hauberk/mask.h"
+#include "hauberk/materials.h"
+#include "hauberk/memory.h"
+#include "hauberk/mesh.h"
+#include "hauberk/resample.h"
+#include "hauberk/surface.h"
+#include "hauberk/threshold.h"
+#include "hauberk/volume.h"
+
+#endif

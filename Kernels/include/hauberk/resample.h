@@ -1,0 +1,39 @@
+// What follows a deformed body: meshes, points, images, and the transform that ITK applies.
+#ifndef HAUBERK_RESAMPLE_H
+#define HAUBERK_RESAMPLE_H
+
+#include "hauberk/chainmail.h"
+#include "hauberk/mesh.h"
+
+// Moves the points of `rest` with the tissue, into `moved`, which has the same counts and may be
+// `rest` itself. Normals turn with the tissue when both meshes have them. Triangles are not read.
+HB_API hb_status hb_body_carry(hb_body *body, const hb_mesh *rest, const hb_mesh *moved);
+
+typedef enum hb_interpolation { HB_LINEAR, HB_NEAREST } hb_interpolation;
+
+typedef struct hb_resample_options {
+  size_t struct_size;
+  hb_interpolation interpolation; // HB_NEAREST for labels
+  double background;              // for space that tissue has left
+} hb_resample_options;
+
+static inline hb_resample_options hb_resample_defaults(void) {
+  const hb_resample_options options = {sizeof(hb_resample_options), HB_LINEAR, 0};
+  return options;
+}
+
+// The background that suits an image: its least value, but air (-1000 HU) rather than the padding
+// that scanners write outside their field of view.
+HB_API hb_status hb_image_background(hb_context *context, const hb_volume *image, double *value);
+
+// Deforms `image`, which may lie on any grid, into `deformed`: another volume of the same pixel
+// type and grid. What was never tissue stays where it is, unless tissue now covers it.
+HB_API hb_status hb_body_resample(hb_body *body, const hb_volume *image,
+                                  const hb_resample_options *options, const hb_volume *deformed);
+
+// Writes the field that ITK's resampler and Slicer expect, from deformed to rest and continued
+// smoothly through empty space: 3 floats, in physical millimetres, for each voxel of `grid`.
+HB_API hb_status hb_body_transform(hb_body *body, const hb_grid *grid, float *vectors,
+                                   hb_memory memory);
+
+#endif

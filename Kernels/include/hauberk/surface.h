@@ -1,0 +1,35 @@
+// Marching cubes: count first, then write into the caller's buffers.
+#ifndef HAUBERK_SURFACE_H
+#define HAUBERK_SURFACE_H
+
+#include "hauberk/mesh.h"
+
+typedef struct hb_surface_options {
+  size_t struct_size;
+  double iso; // inside means value >= iso; NaN is outside
+  bool open;  // leave the mesh open where it meets the volume's border
+} hb_surface_options;
+
+static inline hb_surface_options hb_surface_defaults(void) {
+  const hb_surface_options options = {sizeof(hb_surface_options), 0.5, false};
+  return options;
+}
+
+// A counted surface that is ready to be written.
+typedef struct hb_surface hb_surface;
+
+// Classifies the volume and counts its surface. The voxels must stay unchanged until
+// hb_surface_destroy().
+HB_API hb_status hb_surface_count(hb_context *context, const hb_volume *volume,
+                                  const hb_surface_options *options, hb_surface **surface);
+
+HB_API int64_t hb_surface_points(const hb_surface *surface);
+HB_API int64_t hb_surface_triangles(const hb_surface *surface);
+
+// Fills `mesh`, whose counts must be the surface's, in host or device memory.
+HB_API hb_status hb_surface_write(hb_surface *surface, const hb_mesh *mesh);
+
+// Null is ignored.
+HB_API void hb_surface_destroy(hb_surface *surface);
+
+#endif

@@ -1,0 +1,98 @@
+// Entering and leaving calls, and what they tell the caller on the way.
+#include "runtime/state.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+hb_call hb_enter(hb_context *context) {
+  if (context->depth++ == 0) {
+    context->stage_from = 0;
+    context->stage_to = 1;
+    context->reported = 0;
+  }
+  const hb_call call = {context->call_from, context->call_to};
+  context->call_from = context->stage_from;
+  context->call_to = context->stage_to;
+  return call;
+}
+
+hb_status hb_leave(hb_context *context, hb_call call, hb_status status) {
+#if HB_CUDA
+  if (context->depth == 1 && context->cuda != NULL) {
+    const hb_status finished = hb_cuda_finish(context);
+    status = status == HB_OK ? finished : status;
+  }
+#endif
+  if (context->depth == 1 && status == HB_OK) {
+    // The work is done, and may have made an object: it is too late to cancel.
+    hb_stage(context, 0, 1);
+    (void)hb_progress(context, 1);
+  }
+  hb_pool_unwind(context, context->depth--);
+  context->stage_from = context->call_from;
+  context->stage_to = context->call_to;
+  context->call_from = call.outer_from;
+  context->call_to = call.outer_to;
+  return status;
+}
+
+void hb_stage(hb_context *context, double from, double to) {
+  const double span = context->call_to - context->call_from;
+  context->stage_from = context->call_from + from * span;
+  context->stage_to = context->call_from + to * span;
+}
+
+hb_status hb_progress(hb_context *context, double fraction) {
+  if (context->progress == NULL) {
+    return HB_OK;
+  }
+  const double overall = context->stage_from + fraction * (context->stage_to - context->stage_from);
+  context->reported = HB_CLAMP(overall, context->reported, 1.0);
+  if (!context->progress(context->progress_user, context->reported)) {
+    return HB_FAIL(context, HB_ERROR_CANCELLED, "cancelled");
+  }
+  return HB_OK;
+}
+
+void hb_set_error(hb_context *context, const char *format, ...) {
+  char message[sizeof context->error]; // apart, so that an argument may be the last error
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  memcpy(context->error, message, strlen(message) + 1);
+}
+
+void hb_warn(hb_context *context, const char *format, ...) {
+  if (context->warning == NULL) {
+    return;
+  }
+  char message[sizeof context->error];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  context->warning(context->warning_user, message);
+}
+
+hb_status hb_load_options(hb_context *context, void *options, const void *given) {
+  if (given == NULL) {
+    return HB_OK;
+  }
+  const size_t known = *(const size_t *)options;
+  const size_t size = *(const size_t *)given;
+  if (size <= sizeof(size_t) || size > known) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT,
+                   "the options did not come from this version's hb_*_defaults()");
+  }
+  memcpy((size_t *)options + 1, (const size_t *)given + 1, size - sizeof(size_t));
+  return HB_OK;
+}
+
+double hb_now_ms(void) {
+  struct timespec now;
+  (void)timespec_get(&now, TIME_UTC);
+  return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
+}

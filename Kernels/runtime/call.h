@@ -1,0 +1,106 @@
+// The frame of every public function: errors, scratch memory, progress and the choice of device.
+//
+//   hb_status hb_thing(hb_context *context, ...) { HB_CALL(context, thing(context, ...)); }
+//
+// Inside thing(), HB_TRY returns at the first failure, and all scratch memory goes back when the
+// call ends. Calls nest.
+#ifndef HAUBERK_RUNTIME_CALL_H
+#define HAUBERK_RUNTIME_CALL_H
+
+#include "hauberk/memory.h"
+#include "runtime/portable.h"
+
+typedef struct hb_call {
+  double outer_from;
+  double outer_to;
+} hb_call;
+
+HB_EXTERN hb_call hb_enter(hb_context *context);
+
+// The outermost call waits here for its CUDA work.
+HB_EXTERN hb_status hb_leave(hb_context *context, hb_call call, hb_status status);
+
+#define HB_CALL(context, work)                                                                     \
+  do {                                                                                             \
+    hb_context *const calling_ = (context);                                                        \
+    if (calling_ == NULL) {                                                                        \
+      return HB_ERROR_ARGUMENT;                                                                    \
+    }                                                                                              \
+    const hb_call call_ = hb_enter(calling_);                                                      \
+    return hb_leave(calling_, call_, (work));                                                      \
+  } while (0)
+
+#define HB_TRY(work)                                                                               \
+  do {                                                                                             \
+    const hb_status tried_ = (work);                                                               \
+    if (tried_ != HB_OK) {                                                                         \
+      return tried_;                                                                               \
+    }                                                                                              \
+  } while (0)
+
+// Calls a function from a .cu file. A build without CUDA never chooses the device.
+#if HB_CUDA
+#define HB_ON_CUDA(work) (work)
+#else
+#define HB_ON_CUDA(work) HB_ERROR_DEVICE
+#endif
+
+HB_EXTERN void hb_set_error(hb_context *context, const char *format, ...) HB_PRINTF(2, 3);
+HB_EXTERN void hb_warn(hb_context *context, const char *format, ...) HB_PRINTF(2, 3);
+
+// Records the cause and yields `status`: return HB_FAIL(context, HB_ERROR_DATA, "...").
+#define HB_FAIL(context, status, ...) (hb_set_error(context, __VA_ARGS__), (status))
+
+// Lays the caller's options, which may be null or of an older size, over the defaults in `options`.
+HB_EXTERN hb_status hb_load_options(hb_context *context, void *options, const void *given);
+
+// Gives an uninitialised block that lasts until the innermost call ends, or until hb_release().
+HB_EXTERN hb_status hb_scratch(hb_context *context, hb_memory memory, size_t bytes, void **block);
+
+// Makes a scratch block last until hb_release(), for objects that outlive their call.
+HB_EXTERN void hb_keep(hb_context *context, const void *block);
+
+#define HB_SCRATCH(context, memory, pointer, count)                                                \
+  HB_TRY(hb_scratch(context, memory, sizeof(*(pointer)) * (size_t)(count), (void **)&(pointer)))
+
+// Sets every byte of a block, in order with the context's other work.
+HB_EXTERN hb_status hb_fill(hb_context *context, void *block, hb_memory memory, int byte,
+                            size_t bytes);
+
+// Says which part of the present call, from 0 to 1, the work that follows makes up. Parallel loops
+// and nested calls report their progress within it.
+HB_EXTERN void hb_stage(hb_context *context, double from, double to);
+
+// Reports a fraction of the present stage, and fails when the caller cancels.
+HB_EXTERN hb_status hb_progress(hb_context *context, double fraction);
+
+// Rough costs of one call, from which HB_DEVICE_AUTO chooses.
+typedef struct hb_workload {
+  double cpu_ms;       // on one core
+  double cuda_ms;      // resident
+  size_t host_bytes;   // of inputs and outputs in host memory
+  size_t device_bytes; // of those in device memory
+} hb_workload;
+
+// Counts one input or output into a workload.
+HB_EXTERN void hb_workload_add(hb_workload *workload, hb_memory memory, size_t bytes);
+
+// Chooses the device, starts it, and gives the memory that it works in.
+HB_EXTERN hb_status hb_choose(hb_context *context, const hb_workload *workload, hb_memory *where);
+
+// Goes back to the device that an object was made on. Like hb_choose(), it comes before any launch.
+HB_EXTERN hb_status hb_resume(hb_context *context, hb_memory where);
+
+// Gives an input in the memory `where`: itself, or a scratch copy.
+HB_EXTERN hb_status hb_input(hb_context *context, const void *data, hb_memory memory, size_t bytes,
+                             hb_memory where, void **local);
+
+// Gives a place to write an output in the memory `where`: itself, or scratch. Finish with
+// hb_copy(), which does nothing when the two are the same.
+HB_EXTERN hb_status hb_output(hb_context *context, void *data, hb_memory memory, size_t bytes,
+                              hb_memory where, void **local);
+
+// Milliseconds since some fixed moment.
+HB_EXTERN double hb_now_ms(void);
+
+#endif

@@ -1,0 +1,194 @@
+// Finding, starting and stopping a CUDA card, and fitting launches to it.
+#include "runtime/card.cuh"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+// Never launched: whether it loads tells whether this build has code for the card.
+static __global__ void probe() {}
+
+int hb_cuda_count(void) {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) {
+    (void)cudaGetLastError();
+    return 0;
+  }
+  return count;
+}
+
+static void explain(cudaError_t error, int index, char *reason, size_t size) {
+  int driver = 0;
+  (void)cudaDriverGetVersion(&driver);
+  if (driver == 0) {
+    (void)snprintf(reason, size, "no NVIDIA driver is installed");
+  } else if (error == cudaErrorInsufficientDriver) {
+    (void)snprintf(reason, size,
+                   "the NVIDIA driver supports CUDA %d.%d, and this build needs CUDA %d: update it",
+                   driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+  } else if (error == cudaErrorInvalidDevice || error == cudaErrorNoDevice) {
+    (void)snprintf(reason, size, "there is no CUDA card number %d (%d found)", index,
+                   hb_cuda_count());
+  } else {
+    (void)snprintf(reason, size, "%s", cudaGetErrorString(error));
+  }
+  (void)cudaGetLastError();
+}
+
+hb_cuda_info hb_cuda_describe(int index) {
+  hb_cuda_info info = {};
+  cudaDeviceProp properties;
+  const cudaError_t error = cudaGetDeviceProperties(&properties, index);
+  if (error != cudaSuccess) {
+    explain(error, index, info.reason, sizeof info.reason);
+    return info;
+  }
+  (void)snprintf(info.name, sizeof info.name, "%s", properties.name);
+  info.capability = 10 * properties.major + properties.minor;
+  info.multiprocessors = properties.multiProcessorCount;
+  info.memory_bytes = properties.totalGlobalMem;
+  info.usable = info.capability >= HB_LEAST_CAPABILITY;
+  if (!info.usable) {
+    (void)snprintf(info.reason, sizeof info.reason,
+                   "its compute capability is %d.%d, and this build needs %d.%d", properties.major,
+                   properties.minor, HB_LEAST_CAPABILITY / 10, HB_LEAST_CAPABILITY % 10);
+  }
+  return info;
+}
+
+static cudaError_t start(hb_cuda *cuda, int index) {
+  cudaFuncAttributes attributes;
+  cudaError_t error = cudaFuncGetAttributes(&attributes, probe);
+  if (error == cudaSuccess) {
+    error = cudaDeviceGetAttribute(&cuda->multiprocessors, cudaDevAttrMultiProcessorCount, index);
+  }
+  if (error == cudaSuccess) {
+    // A blocking stream, so that a caller's work on the default stream comes first.
+    error = cudaStreamCreate(&cuda->stream);
+  }
+  if (error == cudaSuccess) {
+    error = cudaHostAlloc(&cuda->mailbox, HB_MAILBOX_BYTES, cudaHostAllocMapped);
+  }
+  return error;
+}
+
+void hb_cuda_stop(hb_context *context) {
+  hb_cuda *cuda = context->cuda;
+  hb_staging_destroy(cuda);
+  if (cuda->mailbox != nullptr) {
+    (void)cudaFreeHost(cuda->mailbox);
+  }
+  if (cuda->stream != nullptr) {
+    (void)cudaStreamDestroy(cuda->stream);
+  }
+  free(cuda);
+  context->cuda = nullptr;
+}
+
+hb_status hb_cuda_use(hb_context *context) {
+  if (context->cuda != nullptr && context->cuda->in_use) {
+    return HB_OK;
+  }
+  const int index = context->options.cuda_index;
+  int caller_card = 0;
+  cudaError_t error = cudaGetDevice(&caller_card);
+  if (error == cudaSuccess) {
+    error = cudaSetDevice(index);
+  }
+  if (error == cudaSuccess && context->cuda == nullptr) {
+    context->cuda = (hb_cuda *)calloc(1, sizeof(hb_cuda));
+    if (context->cuda == nullptr) {
+      return HB_FAIL(context, HB_ERROR_MEMORY, "out of host memory");
+    }
+    error = start(context->cuda, index);
+    if (error != cudaSuccess) {
+      hb_cuda_stop(context);
+    }
+  }
+  if (error != cudaSuccess) {
+    char reason[sizeof(hb_cuda_info::reason)];
+    explain(error, index, reason, sizeof reason);
+    return HB_FAIL(context, HB_ERROR_DEVICE, "CUDA cannot be used: %s", reason);
+  }
+  context->cuda->in_use = true;
+  context->cuda->caller_card = caller_card;
+  return HB_OK;
+}
+
+hb_status hb_cuda_finish(hb_context *context) {
+  hb_cuda *cuda = context->cuda;
+  if (!cuda->in_use) {
+    return HB_OK;
+  }
+  cuda->in_use = false;
+  const hb_status status = hb_wait(context);
+  if (cuda->caller_card != context->options.cuda_index) {
+    (void)cudaSetDevice(cuda->caller_card);
+  }
+  return status;
+}
+
+cudaStream_t hb_stream(const hb_context *context) {
+  return context->caller_stream != nullptr ? (cudaStream_t)context->caller_stream
+                                           : context->cuda->stream;
+}
+
+void *hb_mailbox(const hb_context *context) { return context->cuda->mailbox; }
+
+hb_status hb_wait(hb_context *context) {
+  return hb_cuda_status(context, cudaStreamSynchronize(hb_stream(context)));
+}
+
+hb_status hb_cuda_status(hb_context *context, cudaError_t error) {
+  if (error == cudaSuccess) {
+    return HB_OK;
+  }
+  (void)cudaGetLastError();
+  return HB_FAIL(context, error == cudaErrorMemoryAllocation ? HB_ERROR_MEMORY : HB_ERROR_DEVICE,
+                 "CUDA failed: %s", cudaGetErrorString(error));
+}
+
+void *hb_cuda_allocate(size_t bytes) {
+  void *block = nullptr;
+  if (cudaMalloc(&block, bytes) != cudaSuccess) {
+    (void)cudaGetLastError();
+    return nullptr;
+  }
+  return block;
+}
+
+void hb_cuda_release(void *block) { (void)cudaFree(block); }
+
+hb_status hb_cuda_fill(hb_context *context, void *block, int byte, size_t bytes) {
+  return hb_cuda_status(context, cudaMemsetAsync(block, byte, bytes, hb_stream(context)));
+}
+
+hb_status hb_launch_shape(hb_context *context, const void *kernel, int threads, size_t shared_bytes,
+                          hb_launch *shape) {
+  hb_cuda *cuda = context->cuda;
+  for (int i = 0; i < cuda->shape_count; ++i) {
+    const hb_cached_shape &cached = cuda->shapes[i];
+    if (cached.kernel == kernel && cached.threads == threads &&
+        cached.shared_bytes == shared_bytes) {
+      *shape = cached.shape;
+      return HB_OK;
+    }
+  }
+  if (threads == 0) {
+    // Of the sizes with equal occupancy, larger blocks than this only spread small jobs less well.
+    const int largest_block = 256;
+    HB_CUDA_TRY(context, cudaOccupancyMaxPotentialBlockSize(&shape->blocks, &shape->threads, kernel,
+                                                            shared_bytes, largest_block));
+  } else {
+    int resident = 0;
+    HB_CUDA_TRY(context, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads,
+                                                                       shared_bytes));
+    *shape = {resident * cuda->multiprocessors, threads};
+  }
+  if (shape->blocks == 0) {
+    return HB_FAIL(context, HB_ERROR_DEVICE, "a kernel does not fit on this card");
+  }
+  if (cuda->shape_count < HB_CACHED_SHAPES) {
+    cuda->shapes[cuda->shape_count++] = {kernel, threads, shared_bytes, *shape};
+  }
+  return HB_OK;
+}

@@ -1,0 +1,39 @@
+// A context's CUDA state. Only the runtime's own files include this.
+#ifndef HAUBERK_RUNTIME_CARD_CUH
+#define HAUBERK_RUNTIME_CARD_CUH
+
+#include "runtime/launch.cuh"
+#include "runtime/state.h"
+
+#define HB_CACHED_SHAPES 128
+
+// Each copying thread fills one pinned slot while its other one is on the bus.
+#define HB_STAGING_LANES 12
+#define HB_STAGING_SLOTS 2
+
+struct hb_cached_shape {
+  const void *kernel;
+  int threads;
+  size_t shared_bytes;
+  hb_launch shape;
+};
+
+struct hb_staging_lane {
+  char *pinned; // null until first used
+  cudaEvent_t done[HB_STAGING_SLOTS];
+};
+
+struct hb_cuda {
+  cudaStream_t stream;
+  int multiprocessors;
+  bool in_use;     // by the present outermost call
+  int caller_card; // to make current again when that call ends
+  void *mailbox;
+  hb_cached_shape shapes[HB_CACHED_SHAPES];
+  int shape_count;
+  hb_staging_lane lanes[HB_STAGING_LANES];
+};
+
+void hb_staging_destroy(hb_cuda *cuda);
+
+#endif

@@ -1,0 +1,55 @@
+// Chooses between the CPU and the card by comparing rough costs.
+#include "runtime/state.h"
+
+#include <math.h>
+
+// Costs on a PCIe 5 server; a slower bus only shifts calls that were close either way.
+static const double cuda_start_ms = 300;
+static const double cuda_call_ms = 0.03;
+static const double staged_bytes_per_ms_per_thread = 5e6;
+static const double bus_bytes_per_ms = 30e6;
+
+// Streaming kernels share memory bandwidth, so they gain less than a core from each thread.
+static const double thread_scaling = 0.8;
+
+void hb_workload_add(hb_workload *workload, hb_memory memory, size_t bytes) {
+  if (memory == HB_MEMORY_DEVICE) {
+    workload->device_bytes += bytes;
+  } else {
+    workload->host_bytes += bytes;
+  }
+}
+
+static bool card_is_faster(const hb_context *context, const hb_workload *workload) {
+  const double threads = context->options.threads;
+  const double rate = fmin(bus_bytes_per_ms, threads * staged_bytes_per_ms_per_thread);
+  const bool started = context->cuda != NULL || workload->device_bytes > 0;
+  const double on_cpu = workload->cpu_ms / pow(threads, thread_scaling) +
+                        (double)workload->device_bytes / rate +
+                        (workload->device_bytes > 0 ? cuda_call_ms : 0);
+  const double on_card = (started ? 0 : cuda_start_ms) + cuda_call_ms + workload->cuda_ms +
+                         (double)workload->host_bytes / rate;
+  return on_card < on_cpu || (workload->device_bytes > 0 && workload->host_bytes == 0);
+}
+
+hb_status hb_choose(hb_context *context, const hb_workload *workload, hb_memory *where) {
+  hb_device device = context->options.device;
+  if (device == HB_DEVICE_CUDA) {
+    HB_TRY(hb_cuda_use(context));
+  } else if (device == HB_DEVICE_AUTO) {
+    const bool wanted = !context->cuda_unusable && card_is_faster(context, workload);
+    device = wanted && hb_cuda_use(context) == HB_OK ? HB_DEVICE_CUDA : HB_DEVICE_CPU;
+    context->cuda_unusable |= wanted && device == HB_DEVICE_CPU;
+  }
+  context->last_device = device;
+  *where = device == HB_DEVICE_CUDA ? HB_MEMORY_DEVICE : HB_MEMORY_HOST;
+  return hb_progress(context, 0);
+}
+
+hb_status hb_resume(hb_context *context, hb_memory where) {
+  if (where == HB_MEMORY_DEVICE) {
+    HB_TRY(hb_cuda_use(context));
+  }
+  context->last_device = where == HB_MEMORY_DEVICE ? HB_DEVICE_CUDA : HB_DEVICE_CPU;
+  return hb_progress(context, 0);
+}

@@ -1,0 +1,37 @@
+// The compiler's dialects, for code that the CPU and CUDA paths share.
+#ifndef HAUBERK_RUNTIME_PORTABLE_H
+#define HAUBERK_RUNTIME_PORTABLE_H
+
+#include "hauberk/base.h"
+
+// HB_SHARED marks per-element arithmetic that compiles for both the host and the device.
+#if defined(__CUDACC__)
+#define HB_SHARED static __host__ __device__ __forceinline__
+#elif defined(_MSC_VER)
+#define HB_SHARED static __forceinline
+#else
+#define HB_SHARED static inline __attribute__((always_inline))
+#endif
+
+// HB_TARGET_AVX2 marks a function that may run only when hb_has_avx2() says so.
+#if defined(__GNUC__) && defined(__x86_64__)
+#define HB_AVX2 1
+#define HB_TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#else
+#define HB_AVX2 0
+#define HB_TARGET_AVX2
+#endif
+
+#if defined(__GNUC__)
+#define HB_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else
+#define HB_PRINTF(text, first)
+#endif
+
+#define HB_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define HB_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define HB_CLAMP(value, least, most) HB_MIN(HB_MAX(value, least), most)
+
+HB_SHARED int64_t hb_divide_up(int64_t count, int64_t step) { return (count + step - 1) / step; }
+
+#endif

@@ -1,0 +1,139 @@
+// Transfers to and from ordinary host memory.
+//
+// One thread cannot copy, or fault in fresh pages, as fast as the bus moves data. So a transfer is
+// cut into one stretch for each of several threads, and each passes its stretch through two pinned
+// slots: it works on one while the other is on the bus.
+#include "runtime/card.cuh"
+#include "runtime/parallel.h"
+
+#include <string.h>
+
+// Small enough to stay in a core's cache, large enough to hide the cost of starting a copy.
+static const size_t slot_bytes = (size_t)1 << 20;
+
+// Below this, the driver's own staging is as quick.
+static const size_t least_staged_bytes = slot_bytes;
+
+struct transfer {
+  hb_cuda *cuda;
+  cudaStream_t stream;
+  int card;
+  char *to;
+  const char *from;
+  size_t stretch_bytes;
+  bool upload;
+  cudaError_t errors[HB_STAGING_LANES];
+};
+
+#define RETURN_ERROR(work)                                                                         \
+  do {                                                                                             \
+    const cudaError_t error_ = (work);                                                             \
+    if (error_ != cudaSuccess) {                                                                   \
+      return error_;                                                                               \
+    }                                                                                              \
+  } while (0)
+
+static cudaError_t prepare(hb_staging_lane *lane) {
+  for (cudaEvent_t &done : lane->done) {
+    if (done == nullptr) {
+      RETURN_ERROR(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
+    }
+  }
+  return lane->pinned != nullptr
+             ? cudaSuccess
+             : cudaHostAlloc(&lane->pinned, HB_STAGING_SLOTS * slot_bytes, cudaHostAllocDefault);
+}
+
+void hb_staging_destroy(hb_cuda *cuda) {
+  for (hb_staging_lane &lane : cuda->lanes) {
+    if (lane.pinned != nullptr) {
+      (void)cudaFreeHost(lane.pinned);
+    }
+    for (cudaEvent_t done : lane.done) {
+      if (done != nullptr) {
+        (void)cudaEventDestroy(done);
+      }
+    }
+  }
+}
+
+static cudaError_t upload(const transfer *work, hb_staging_lane *lane, size_t begin, size_t end) {
+  for (size_t at = begin, turn = 0; at < end; at += slot_bytes, ++turn) {
+    const size_t slot = turn % HB_STAGING_SLOTS;
+    const size_t bytes = HB_MIN(slot_bytes, end - at);
+    char *pinned = lane->pinned + slot * slot_bytes;
+    RETURN_ERROR(cudaEventSynchronize(lane->done[slot]));
+    memcpy(pinned, work->from + at, bytes);
+    RETURN_ERROR(
+        cudaMemcpyAsync(work->to + at, pinned, bytes, cudaMemcpyHostToDevice, work->stream));
+    RETURN_ERROR(cudaEventRecord(lane->done[slot], work->stream));
+  }
+  return cudaSuccess;
+}
+
+// Each turn asks for one slot's worth, and empties the slot that the turn before asked for.
+static cudaError_t download(const transfer *work, hb_staging_lane *lane, size_t begin, size_t end) {
+  for (size_t at = begin, turn = 0; at < end + slot_bytes; at += slot_bytes, ++turn) {
+    if (at < end) {
+      const size_t slot = turn % HB_STAGING_SLOTS;
+      RETURN_ERROR(cudaMemcpyAsync(lane->pinned + slot * slot_bytes, work->from + at,
+                                   HB_MIN(slot_bytes, end - at), cudaMemcpyDeviceToHost,
+                                   work->stream));
+      RETURN_ERROR(cudaEventRecord(lane->done[slot], work->stream));
+    }
+    if (turn > 0) {
+      const size_t slot = (turn - 1) % HB_STAGING_SLOTS;
+      const size_t arrived = at - slot_bytes;
+      RETURN_ERROR(cudaEventSynchronize(lane->done[slot]));
+      memcpy(work->to + arrived, lane->pinned + slot * slot_bytes,
+             HB_MIN(slot_bytes, end - arrived));
+    }
+  }
+  return cudaSuccess;
+}
+
+static cudaError_t move_stretch(const transfer *work, hb_staging_lane *lane, size_t begin,
+                                size_t end) {
+  RETURN_ERROR(cudaSetDevice(work->card));
+  RETURN_ERROR(prepare(lane));
+  return work->upload ? upload(work, lane, begin, end) : download(work, lane, begin, end);
+}
+
+static void stretch_task(void *data, int64_t begin, int64_t end, int /*worker*/) {
+  transfer *work = (transfer *)data;
+  const size_t lane = (size_t)begin / work->stretch_bytes;
+  work->errors[lane] = move_stretch(work, &work->cuda->lanes[lane], (size_t)begin, (size_t)end);
+}
+
+static bool is_pinned(const void *data) {
+  cudaPointerAttributes attributes;
+  return cudaPointerGetAttributes(&attributes, data) == cudaSuccess &&
+         attributes.type != cudaMemoryTypeUnregistered;
+}
+
+hb_status hb_cuda_copy(hb_context *context, void *to, hb_memory to_memory, const void *from,
+                       hb_memory from_memory, size_t bytes) {
+  cudaStream_t stream = hb_stream(context);
+  const bool is_upload = from_memory == HB_MEMORY_HOST;
+  if (to_memory == from_memory || bytes < least_staged_bytes || is_pinned(is_upload ? from : to)) {
+    HB_CUDA_TRY(context, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+    return to_memory == from_memory ? HB_OK : hb_wait(context);
+  }
+  const int64_t lanes = HB_MIN(hb_context_threads(context), HB_STAGING_LANES);
+  const int64_t page = 4096;
+  const int64_t share = hb_divide_up(hb_divide_up((int64_t)bytes, lanes), page) * page;
+  const size_t stretch_bytes = HB_MAX((size_t)share, slot_bytes / 2);
+  transfer work = {context->cuda,
+                   stream,
+                   context->options.cuda_index,
+                   (char *)to,
+                   (const char *)from,
+                   stretch_bytes,
+                   is_upload,
+                   {}};
+  hb_parallel_quietly(context, (int64_t)bytes, (int64_t)stretch_bytes, stretch_task, &work);
+  for (const cudaError_t error : work.errors) {
+    HB_CUDA_TRY(context, error);
+  }
+  return HB_OK;
+}

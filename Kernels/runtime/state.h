@@ -1,0 +1,66 @@
+// The inside of a context. Only the runtime's own files include this.
+#ifndef HAUBERK_RUNTIME_STATE_H
+#define HAUBERK_RUNTIME_STATE_H
+
+#include "runtime/call.h"
+
+typedef struct hb_block {
+  void *data;
+  size_t capacity;
+  size_t bytes; // asked for by its present user; 0 while idle
+  hb_memory memory;
+  int depth; // of the call whose end releases it; 0 when it is kept
+} hb_block;
+
+typedef struct hb_pool {
+  hb_block *blocks; // in the order that they were allocated
+  int count;
+  int capacity;
+  hb_memory_use use[2];
+  size_t most_held[2]; // the most capacity that was ever in use at once
+} hb_pool;
+
+typedef struct hb_cuda hb_cuda;
+
+struct hb_context {
+  hb_context_options options;
+  hb_device last_device;
+  bool avx2;
+  int depth; // of nested calls
+  hb_pool pool;
+
+  hb_cuda *cuda;       // null until CUDA has started
+  bool cuda_unusable;  // a start failed, so HB_DEVICE_AUTO stops trying
+  void *caller_stream; // null for the context's own
+
+  hb_progress_callback progress;
+  void *progress_user;
+  double call_from, call_to;   // the present call's share of the outermost one
+  double stage_from, stage_to; // likewise its present stage's
+  double reported;
+
+  hb_warning_callback warning;
+  void *warning_user;
+  char error[512];
+};
+
+// Releases the scratch blocks of calls at `depth` and deeper.
+HB_EXTERN void hb_pool_unwind(hb_context *context, int depth);
+HB_EXTERN void hb_pool_destroy(hb_context *context);
+
+// Asks for huge pages, which halves the cost of first touching a large block.
+HB_EXTERN void hb_advise_huge_pages(void *data, size_t bytes);
+
+// Starts CUDA if need be, and makes the context's card current until the outermost call ends.
+HB_EXTERN hb_status hb_cuda_use(hb_context *context);
+
+// These need hb_cuda_use() to have succeeded once.
+HB_EXTERN hb_status hb_cuda_finish(hb_context *context);
+HB_EXTERN void hb_cuda_stop(hb_context *context);
+HB_EXTERN void *hb_cuda_allocate(size_t bytes);
+HB_EXTERN void hb_cuda_release(void *block);
+HB_EXTERN hb_status hb_cuda_fill(hb_context *context, void *block, int byte, size_t bytes);
+HB_EXTERN hb_status hb_cuda_copy(hb_context *context, void *to, hb_memory to_memory,
+                                 const void *from, hb_memory from_memory, size_t bytes);
+
+#endif

@@ -1,0 +1,72 @@
+// Makes the benchmark's scans, and sets up the peers' threads.
+#include "Benchmarks/bench.h"
+
+#include <itkImageFileReader.h>
+#include <itkImageFileWriter.h>
+#include <itkNiftiImageIO.h>
+#include <itkNrrdImageIO.h>
+#include <itkResampleImageFilter.h>
+#include <vtkSMPTools.h>
+
+namespace bench {
+
+using Image = itk::Image<int16_t, 3>;
+
+void set_peer_threads(int threads) {
+  itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(threads);
+  vtkSMPTools::SetBackend("TBB");
+  vtkSMPTools::Initialize(threads);
+}
+
+Scan load_scan(const std::string &data, int64_t x, int64_t y, int64_t z) {
+  auto reader = itk::ImageFileReader<Image>::New();
+  reader->SetImageIO(itk::NiftiImageIO::New());
+  reader->SetFileName(data + "/abdomen/ct.nii.gz");
+  reader->Update();
+  const Image *source = reader->GetOutput();
+
+  hb_grid grid = hb_grid_make(x, y, z);
+  Image::SizeType size;
+  itk::ContinuousIndex<double, 3> first_centre;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    size[axis] = grid.size[axis];
+    const double step = static_cast<double>(source->GetBufferedRegion().GetSize(axis)) /
+                        static_cast<double>(size[axis]);
+    grid.spacing[axis] = source->GetSpacing()[axis] * step;
+    first_centre[axis] = (step - 1) / 2;
+  }
+  const auto origin = source->TransformContinuousIndexToPhysicalPoint<double>(first_centre);
+  std::copy_n(origin.data(), 3, grid.origin);
+  std::copy_n(source->GetDirection().GetVnlMatrix().data_block(), 9, grid.direction);
+
+  auto resample = itk::ResampleImageFilter<Image, Image>::New();
+  resample->SetInput(source);
+  resample->SetSize(size);
+  resample->SetOutputSpacing(grid.spacing);
+  resample->SetOutputOrigin(origin);
+  resample->SetOutputDirection(source->GetDirection());
+  resample->Update();
+
+  Scan scan(grid);
+  std::copy_n(resample->GetOutput()->GetBufferPointer(), scan.voxels.size(), scan.voxels.begin());
+  return scan;
+}
+
+void save_scan(const Scan &scan, const std::string &path) {
+  auto image = Image::New();
+  Image::SizeType size;
+  std::copy_n(scan.grid.size, 3, size.begin());
+  image->SetRegions(size);
+  image->SetSpacing(scan.grid.spacing);
+  image->SetOrigin(scan.grid.origin);
+  image->SetDirection(Image::DirectionType(vnl_matrix_fixed<double, 3, 3>(scan.grid.direction)));
+  image->GetPixelContainer()->SetImportPointer(static_cast<int16_t *>(scan.view().data),
+                                               scan.voxels.size());
+  auto writer = itk::ImageFileWriter<Image>::New();
+  writer->SetImageIO(itk::NrrdImageIO::New());
+  writer->SetFileName(path);
+  writer->SetInput(image);
+  writer->Update();
+}
+
+} // namespace bench

@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+
+add_library(hauberk_test_support STATIC Support/fixture.cpp)
+target_include_directories(hauberk_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(hauberk_test_support PUBLIC Hauberk::kernels GTest::gtest GTest::gtest_main)
+
+add_subdirectory(Kernels)
+if(HAUBERK_MODULE)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Module/CMakeLists.txt)
+    add_subdirectory(Module)
+  endif()
+  add_subdirectory(Benchmarks)
+endif()

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# usage: lint.sh PREFIX [FILE...], from the project's root, with build/ configured.
+set -euo pipefail
+prefix=$1
+shift
+files=("$@")
+if [ ${#files[@]} -eq 0 ]; then
+  mapfile -t files < <(find Kernels Module Testing -type f \
+    -regex '.*\.\(c\|h\|cu\|cuh\|cpp\|cxx\|hxx\)' | sort -r)
+fi
+clang-format --dry-run --Werror "${files[@]}"
+
+# clang wants a cuRAND header that nothing here uses, and has no omp.h of its own.
+mkdir -p build/lint
+: >build/lint/curand_mtgp32_kernel.h
+ln -sf "$("$CC" -print-file-name=include/omp.h)" build/lint/omp.h
+
+tidy() {
+  local tidy=(clang-tidy --quiet) cuda=$prefix/targets/x86_64-linux
+  local gcc=(--target=x86_64-conda-linux-gnu "--gcc-toolchain=$prefix"
+    "--sysroot=$prefix/x86_64-conda-linux-gnu/sysroot" "-isystem$PWD/build/lint")
+  case $1 in
+  *.cu) # clang does not take nvcc's flags
+    "${tidy[@]}" "$1" -- "${gcc[@]}" -xcuda -std=c++17 --cuda-host-only "--cuda-path=$cuda" \
+      -nocudalib -Wno-unknown-cuda-version -isystem "$cuda/include/cccl" \
+      -IKernels -IKernels/include -ITesting -Ibuild/Kernels/generated \
+      -DHB_CUDA=1 -DHAUBERK_CUDA=1 -DHB_LEAST_CAPABILITY=75
+    ;;
+  *.c | *.cpp | *.cxx)
+    "${tidy[@]}" -p build "${gcc[@]/#/--extra-arg=}" "$1"
+    ;;
+  esac
+}
+export prefix
+export -f tidy
+printf '%s\0' "${files[@]}" | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy
+echo "lint: ${#files[@]} files are clean"

@@ -1,0 +1,24 @@
+name: hauberk
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libitk-devel=5.4.7
+  - vtk-base=9.7.0
+  - vtk-io-ffmpeg=9.7.0 # find_package(VTK) fails without it
+  - liblzma-devel=5.8 # or VTK links the system's copy
+  - cli11=2.7
+  - nlohmann_json=3.12
+  - gtest=1.18
+  - python=3.12
+  - pip=26
+  - cmake=4.4
+  - ninja=1.13
+  - gxx_linux-64=14
+  - cuda-version=13.0
+  - cuda-nvcc=13.0
+  - cuda-cudart-static=13.0
+  - cuda-cccl=13.0
+  - clang-format=22.1
+  - clang-tools=22.1
+  - clang-22=22.1 # clang-tidy's own headers
