@@ -38,6 +38,9 @@ HB_EXTERN hb_status hb_volume_check(hb_context *context, const hb_volume *volume
 HB_EXTERN hb_status hb_volume_check_like(hb_context *context, const hb_volume *volume,
                                          const char *role, hb_pixel pixel, const hb_grid *grid);
 
+// Whether two checked volumes share any byte.
+HB_EXTERN bool hb_volumes_overlap(const hb_volume *one, const hb_volume *other);
+
 // hb_input(), hb_output() and the closing hb_copy() for whole volumes.
 HB_EXTERN hb_status hb_volume_input(hb_context *context, const hb_volume *volume, hb_memory where,
                                     hb_volume *local);

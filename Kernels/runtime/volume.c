@@ -48,6 +48,13 @@ hb_status hb_volume_check_like(hb_context *context, const hb_volume *volume, con
   return HB_OK;
 }
 
+bool hb_volumes_overlap(const hb_volume *one, const hb_volume *other) {
+  const uintptr_t first = (uintptr_t)one->data;
+  const uintptr_t second = (uintptr_t)other->data;
+  return one->memory == other->memory && first < second + hb_volume_bytes(other) &&
+         second < first + hb_volume_bytes(one);
+}
+
 hb_status hb_volume_input(hb_context *context, const hb_volume *volume, hb_memory where,
                           hb_volume *local) {
   *local = (hb_volume){NULL, where, volume->pixel, volume->grid};
