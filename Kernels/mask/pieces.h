@@ -1,0 +1,35 @@
+// The face-connected pieces of a mask of bits, and what they weigh.
+//
+// A piece's weight is the number of its voxels that are also set in `weighed`: the mask itself
+// gives sizes, the core finds the patient, and the frame of a slice finds what is open to the air.
+#ifndef HAUBERK_MASK_PIECES_H
+#define HAUBERK_MASK_PIECES_H
+
+#include "mask/bits.h"
+
+typedef struct hb_pieces {
+  hb_bits bits;
+  const uint64_t *weighed; // laid out like the bits
+  int64_t *first_runs;     // the number of each row's first run, and then the count of runs
+  int64_t *runs;           // an earlier run of the same piece, or -1 minus the piece's weight
+  int64_t heaviest;
+} hb_pieces;
+
+// Finds the pieces of `bits` on all threads, in scratch memory.
+HB_EXTERN hb_status hb_pieces_find(hb_context *context, const hb_bits *bits,
+                                   const uint64_t *weighed, hb_pieces *pieces);
+
+// Clears from the bits every piece whose weight is not from `least` to `most`.
+HB_EXTERN void hb_pieces_keep(const hb_context *context, const hb_pieces *pieces, int64_t least,
+                              int64_t most);
+
+// Leaves in one slice only its pieces of no weight, on the calling thread. `workspace` has
+// hb_pieces_workspace() entries.
+HB_EXTERN void hb_pieces_keep_weightless(const hb_bits *slice, const uint64_t *weighed, bool avx2,
+                                         int64_t *workspace);
+
+static inline int64_t hb_pieces_workspace(const hb_bits *slice) {
+  return slice->size[1] + 1 + slice->size[1] * hb_divide_up(slice->size[0], 2);
+}
+
+#endif
