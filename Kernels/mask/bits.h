@@ -5,6 +5,7 @@
 #ifndef HAUBERK_MASK_BITS_H
 #define HAUBERK_MASK_BITS_H
 
+#include "runtime/word.h"
 #include "threshold/interval.h"
 
 typedef struct hb_bits {
@@ -13,17 +14,6 @@ typedef struct hb_bits {
   int64_t row_words;
   int64_t slice_words;
 } hb_bits;
-
-// Compilers turn this into the processor's own instruction where there is one.
-HB_SHARED int hb_ones_in(uint64_t word) {
-  word -= (word >> 1) & 0x5555555555555555U;
-  word = (word & 0x3333333333333333U) + ((word >> 2) & 0x3333333333333333U);
-  word = (word + (word >> 4)) & 0x0F0F0F0F0F0F0F0FU;
-  return (int)((word * 0x0101010101010101U) >> 56);
-}
-
-// The bits below the lowest set one; all of them when there is none.
-HB_SHARED uint64_t hb_below_lowest(uint64_t word) { return ~word & (word - 1); }
 
 // Rows are numbered through all slices.
 HB_SHARED uint64_t *hb_bits_row(const hb_bits *bits, int64_t row) {
