@@ -62,6 +62,17 @@ if(HAUBERK_OPENMP)
   endif()
 endif()
 
+# The marching-cubes case table.
+add_executable(hauberk-make-cases surface/generator/make_cases.c)
+target_include_directories(hauberk-make-cases PRIVATE . include)
+set_target_properties(hauberk-make-cases PROPERTIES
+  C_STANDARD 11 RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(case_table ${CMAKE_CURRENT_BINARY_DIR}/generated/surface_cases.inc)
+add_custom_command(OUTPUT ${case_table}
+  COMMAND hauberk-make-cases ${case_table} DEPENDS hauberk-make-cases VERBATIM)
+add_custom_target(hauberk-generated DEPENDS ${case_table})
+add_dependencies(hauberk_kernels hauberk-generated)
+
 # Each Data/NAME.json becomes the preset NAME.
 file(GLOB presets CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/../Data/*.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${presets})

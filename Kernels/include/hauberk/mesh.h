@@ -14,7 +14,8 @@ typedef struct hb_mesh {
   int64_t triangle_count;
 } hb_mesh;
 
-// The signed volume that a closed mesh encloses, in mm^3, and its area in mm^2.
+// The signed volume that a closed mesh encloses, in mm^3, and its area in mm^2; either place may be
+// null. The sums are made on the CPU, and do not depend on the number of threads.
 HB_API hb_status hb_mesh_measure(hb_context *context, const hb_mesh *mesh, double *volume,
                                  double *area);
 

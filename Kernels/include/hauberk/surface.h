@@ -1,4 +1,7 @@
 // Marching cubes: count first, then write into the caller's buffers.
+//
+// The mesh has one point on each cut edge, in physical coordinates. It is closed, manifold and
+// free of zero-area triangles, faces outward on any grid, and is the same on every device.
 #ifndef HAUBERK_SURFACE_H
 #define HAUBERK_SURFACE_H
 
@@ -8,10 +11,17 @@ typedef struct hb_surface_options {
   size_t struct_size;
   double iso; // inside means value >= iso; NaN is outside
   bool open;  // leave the mesh open where it meets the volume's border
+
+  // A slab: the part of the mesh that belongs to some slices along z. It reads only those, the one
+  // before and the two after. Points and triangles of consecutive slabs, laid end to end, are
+  // exactly the whole mesh; a slab's last triangles use the next slab's first points.
+  int64_t first_slice;
+  int64_t slice_count; // 0: up to the last slice
+  int64_t first_point; // the number of the slab's first point: the earlier slabs' points in all
 } hb_surface_options;
 
 static inline hb_surface_options hb_surface_defaults(void) {
-  const hb_surface_options options = {sizeof(hb_surface_options), 0.5, false};
+  const hb_surface_options options = {sizeof(hb_surface_options), 0.5, false, 0, 0, 0};
   return options;
 }
 
@@ -26,7 +36,8 @@ HB_API hb_status hb_surface_count(hb_context *context, const hb_volume *volume,
 HB_API int64_t hb_surface_points(const hb_surface *surface);
 HB_API int64_t hb_surface_triangles(const hb_surface *surface);
 
-// Fills `mesh`, whose counts must be the surface's, in host or device memory.
+// Fills `mesh`, whose counts must be the surface's, in host or device memory. A surface can be
+// written any number of times. HB_INT32 triangles are refused beyond INT32_MAX points.
 HB_API hb_status hb_surface_write(hb_surface *surface, const hb_mesh *mesh);
 
 // Null is ignored.

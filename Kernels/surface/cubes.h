@@ -1,0 +1,171 @@
+// The volume as one bit per voxel, and the mesh's topology as arithmetic on 64 of them at once.
+//
+// Voxel (x, y, z) is node (x + 1, y + 1, z + 1) of the lattice. Nodes with a zero coordinate are
+// outside, and so is whatever pads a row to whole words. One row's leading node thus also ends the
+// row before, and likewise for slices, so neighbours lie at fixed offsets and need no bounds check.
+//
+// A node owns the three edges and the cell that start at it. Points are numbered by word, then by
+// axis, then by bit; triangles by cell. Each word records how many of both come before it, so any
+// thread can work out any point's number from the bits alone.
+#ifndef HAUBERK_SURFACE_CUBES_H
+#define HAUBERK_SURFACE_CUBES_H
+
+#include "runtime/word.h"
+#include "surface/cases.h"
+
+// Few enough that a tile's 5 triangles a cell can be counted in 16 bits.
+#define HB_TILE_WORDS 128
+
+typedef struct hb_tally {
+  int64_t points;
+  int64_t triangles;
+} hb_tally;
+
+typedef struct hb_tile_tally {
+  uint16_t points;
+  uint16_t triangles;
+} hb_tile_tally;
+
+typedef struct hb_cubes {
+  int64_t size[3]; // in voxels
+  int64_t row_words;
+  int64_t slice_words;
+  bool open;
+
+  int64_t first_slice;  // of nodes, where word 0 lies
+  int64_t end_slice;    // of nodes; later ones are left outside
+  int64_t own_words;    // those whose points and triangles are written
+  int64_t tiles;        // cover them, and every word that their cells touch
+  int64_t stored_words; // cover the tiles, and every word that their cells touch
+
+  uint64_t *inside;
+  hb_tally *before_tile;
+  hb_tile_tally *before_word; // from the start of its tile
+} hb_cubes;
+
+typedef struct hb_node {
+  int64_t x, y, z;
+} hb_node;
+
+// The node of a word's lowest bit.
+HB_SHARED hb_node hb_word_node(const hb_cubes *cubes, int64_t word) {
+  const int64_t row = word / cubes->row_words;
+  const int64_t slice = row / (cubes->size[1] + 1);
+  const hb_node node = {64 * (word - row * cubes->row_words), row - slice * (cubes->size[1] + 1),
+                        cubes->first_slice + slice};
+  return node;
+}
+
+// The bits of the word at `node` whose x is from 1 to `last_x`; none in a row before the voxels.
+HB_SHARED uint64_t hb_word_span(hb_node node, int64_t last_x) {
+  const int64_t count = last_x + 1 - node.x;
+  if (node.y == 0 || node.z == 0 || count <= 0) {
+    return 0;
+  }
+  const uint64_t span = count >= 64 ? ~(uint64_t)0 : ((uint64_t)1 << count) - 1;
+  return node.x == 0 ? span & ~(uint64_t)1 : span;
+}
+
+// From a word to the one in the row of a cell's corner.
+HB_SHARED int64_t hb_corner_word(const hb_cubes *cubes, int64_t word, int corner) {
+  return word + ((corner & 2) != 0 ? cubes->row_words : 0) +
+         ((corner & 4) != 0 ? cubes->slice_words : 0);
+}
+
+// A word's nodes, moved on by one along x.
+HB_SHARED uint64_t hb_next_nodes(const uint64_t *word) { return word[0] >> 1 | word[1] << 63; }
+
+// Marks the cut edges that a word owns, along each axis.
+HB_SHARED void hb_cut_edges(const hb_cubes *cubes, int64_t word, uint64_t cut[3]) {
+  const uint64_t *inside = cubes->inside + word;
+  cut[0] = inside[0] ^ hb_next_nodes(inside);
+  cut[1] = inside[0] ^ inside[cubes->row_words];
+  cut[2] = inside[0] ^ inside[cubes->slice_words];
+  if (cubes->open) {
+    const hb_node node = hb_word_node(cubes, word);
+    const uint64_t voxels = hb_word_span(node, cubes->size[0]);
+    cut[0] &= hb_word_span(node, cubes->size[0] - 1);
+    cut[1] &= node.y < cubes->size[1] ? voxels : 0;
+    cut[2] &= node.z < cubes->size[2] ? voxels : 0;
+  }
+}
+
+// The 64 cells of a word.
+typedef struct hb_cells {
+  uint64_t corners[8];
+  uint64_t crossed; // those with corners on both sides
+} hb_cells;
+
+HB_SHARED hb_cells hb_word_cells(const hb_cubes *cubes, int64_t word) {
+  hb_cells cells;
+  cells.crossed = 0;
+  for (int corner = 0; corner < 8; ++corner) {
+    const uint64_t *row = cubes->inside + hb_corner_word(cubes, word, corner);
+    cells.corners[corner] = (corner & 1) != 0 ? hb_next_nodes(row) : *row;
+    cells.crossed |= cells.corners[corner] ^ cells.corners[0];
+  }
+  return cells;
+}
+
+// The crossed cells that give triangles: an open mesh has none in the cells on the border.
+HB_SHARED uint64_t hb_meshed_cells(const hb_cubes *cubes, int64_t word, const hb_cells *cells) {
+  if (!cubes->open) {
+    return cells->crossed;
+  }
+  const hb_node node = hb_word_node(cubes, word);
+  const bool within = node.y < cubes->size[1] && node.z < cubes->size[2];
+  return within ? cells->crossed & hb_word_span(node, cubes->size[0] - 1) : 0;
+}
+
+HB_SHARED int hb_cell_case(const hb_cells *cells, int bit) {
+  int inside = 0;
+  for (int corner = 0; corner < 8; ++corner) {
+    inside |= (int)(cells->corners[corner] >> bit & 1) << corner;
+  }
+  return inside;
+}
+
+HB_SHARED hb_tile_tally hb_count_word(const hb_cubes *cubes, const uint64_t *cases, int64_t word) {
+  hb_tile_tally count = {0, 0};
+  const hb_cells cells = hb_word_cells(cubes, word);
+  if (cells.crossed != 0) {
+    uint64_t cut[3];
+    hb_cut_edges(cubes, word, cut);
+    count.points = (uint16_t)(hb_ones_in(cut[0]) + hb_ones_in(cut[1]) + hb_ones_in(cut[2]));
+    int triangles = 0;
+    for (uint64_t left = hb_meshed_cells(cubes, word, &cells); left != 0; left &= left - 1) {
+      triangles += hb_case_triangles(cases[hb_cell_case(&cells, hb_lowest_bit(left))]);
+    }
+    count.triangles = (uint16_t)triangles;
+  }
+  return count;
+}
+
+HB_SHARED hb_tally hb_before_word(const hb_cubes *cubes, int64_t word) {
+  hb_tally before = cubes->before_tile[(uint64_t)word / HB_TILE_WORDS];
+  const hb_tile_tally within = cubes->before_word[word];
+  before.points += within.points;
+  before.triangles += within.triangles;
+  return before;
+}
+
+// A word's cut edges, and the number of the first point along each axis.
+typedef struct hb_word_points {
+  uint64_t cut[3];
+  int64_t first[3];
+} hb_word_points;
+
+HB_SHARED hb_word_points hb_points_of(const hb_cubes *cubes, int64_t word) {
+  hb_word_points points;
+  hb_cut_edges(cubes, word, points.cut);
+  points.first[0] = hb_before_word(cubes, word).points;
+  points.first[1] = points.first[0] + hb_ones_in(points.cut[0]);
+  points.first[2] = points.first[1] + hb_ones_in(points.cut[1]);
+  return points;
+}
+
+HB_SHARED int64_t hb_point_number(uint64_t cut, int64_t first, int bit) {
+  return first + hb_ones_in(cut & (((uint64_t)1 << bit) - 1));
+}
+
+#endif

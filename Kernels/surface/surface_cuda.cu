@@ -1,0 +1,261 @@
+// Marching cubes on the card, in the passes of cubes.h.
+//
+// The voxels are read once, as one flat stream whatever the volume's shape, and the bits are then
+// spread into rows. Writing has a thread for each point and each triangle, which searches the
+// running counts for its word: every thread has work, and neighbours write side by side.
+#include "runtime/launch.cuh"
+#include "surface/state.h"
+
+#include <cub/block/block_scan.cuh>
+
+static __device__ const uint64_t cases[HB_CASES] = {
+#include "surface_cases.inc"
+};
+
+// What a thread classifies at once: whole 16-byte loads for every type, and one 16-bit store.
+static const int group_voxels = 16;
+template <typename Pixel> struct alignas(16) voxel_group {
+  Pixel values[group_voxels];
+};
+
+#define DEFINE_INSIDE(tag, type)                                                                   \
+  static __device__ bool is_inside(const hb_interval &interval, type value) {                      \
+    return hb_within_##type(&interval, value);                                                     \
+  }
+HB_EACH_TESTED(DEFINE_INSIDE)
+
+// Bit `skew + i` of `stream` is voxel i, which makes each group start on a 16-byte boundary.
+template <typename Pixel>
+static __global__ void classify(const Pixel *__restrict__ voxels, int64_t count, int skew,
+                                hb_interval interval, uint16_t *__restrict__ stream,
+                                int64_t groups) {
+  HB_EACH_ITEM(group, groups) {
+    const int64_t first = group * group_voxels - skew;
+    unsigned inside = 0;
+    if (first >= 0 && first + group_voxels <= count) {
+      const voxel_group<Pixel> loaded = *(const voxel_group<Pixel> *)(voxels + first);
+      for (int i = 0; i < group_voxels; ++i) {
+        inside |= is_inside(interval, loaded.values[i]) ? 1U << i : 0;
+      }
+    } else {
+#pragma unroll 1
+      for (int i = 0; i < group_voxels; ++i) {
+        inside |= first + i >= 0 && first + i < count && is_inside(interval, voxels[first + i])
+                      ? 1U << i
+                      : 0;
+      }
+    }
+    stream[group] = (uint16_t)inside;
+  }
+}
+
+// The volume's voxel i is bit `origin + i` of `stream`.
+static __global__ void spread_rows(const __grid_constant__ hb_cubes cubes,
+                                   const uint64_t *__restrict__ stream, int64_t origin) {
+  HB_EACH_ITEM(word, cubes.stored_words) {
+    const hb_node node = hb_word_node(&cubes, word);
+    uint64_t inside = node.z < cubes.end_slice ? hb_word_span(node, cubes.size[0]) : 0;
+    if (inside != 0) {
+      const int64_t row = node.y - 1 + (node.z - 1) * cubes.size[1];
+      const uint64_t bit = origin + row * cubes.size[0] + HB_MAX(node.x - 1, 0);
+      const uint64_t run = stream[bit / 64] >> bit % 64 | stream[bit / 64 + 1] << 1
+                                                                               << (63 - bit % 64);
+      inside &= node.x == 0 ? run << 1 : run;
+    }
+    cubes.inside[word] = inside;
+  }
+}
+
+// Leaves each tile's own counts in before_tile. Both counts go through one scan, 16 bits each.
+static __global__ void __launch_bounds__(HB_TILE_WORDS)
+    count_tiles(const __grid_constant__ hb_cubes cubes) {
+  using Scan = cub::BlockScan<uint32_t, HB_TILE_WORDS, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage storage;
+  for (int64_t tile = blockIdx.x; tile < cubes.tiles; tile += gridDim.x) {
+    const int64_t word = tile * HB_TILE_WORDS + threadIdx.x;
+    const hb_tile_tally count = hb_count_word(&cubes, cases, word);
+    uint32_t before = 0;
+    uint32_t sum = 0;
+    Scan(storage).ExclusiveSum(count.points | (uint32_t)count.triangles << 16, before, sum);
+    cubes.before_word[word] = {(uint16_t)before, (uint16_t)(before >> 16)};
+    if (threadIdx.x == 0) {
+      cubes.before_tile[tile] = {sum & 0xFFFF, sum >> 16};
+    }
+    __syncthreads();
+  }
+}
+
+struct totals {
+  hb_tally own;
+  int64_t numbered_points;
+};
+
+// There is one tile to 8,192 voxels, so one block adds them up sooner than two launches would.
+static const int adding_threads = 1024;
+static const int adding_tiles = 4; // a thread's share of each round
+
+static __global__ void __launch_bounds__(adding_threads)
+    add_tiles(const __grid_constant__ hb_cubes cubes, totals *result) {
+  using Scan = cub::BlockScan<uint64_t, adding_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage storage;
+  hb_tally carried = {0, 0};
+  for (int64_t round = 0; round < cubes.tiles; round += adding_threads * adding_tiles) {
+    const int64_t first = round + threadIdx.x * adding_tiles;
+    uint64_t counts[adding_tiles]; // a round's points and triangles fit in 32 bits each
+    for (int i = 0; i < adding_tiles; ++i) {
+      const hb_tally count = first + i < cubes.tiles ? cubes.before_tile[first + i] : hb_tally{};
+      counts[i] = count.points | count.triangles << 32;
+    }
+    uint64_t sum = 0;
+    Scan(storage).ExclusiveSum(counts, counts, sum);
+    for (int i = 0; i < adding_tiles; ++i) {
+      if (first + i < cubes.tiles) {
+        cubes.before_tile[first + i] = {carried.points + (uint32_t)counts[i],
+                                        carried.triangles + (uint32_t)(counts[i] >> 32)};
+      }
+    }
+    carried.points += (uint32_t)sum;
+    carried.triangles += (uint32_t)(sum >> 32);
+    __syncthreads();
+  }
+  if (threadIdx.x == 0) {
+    *result = {hb_before_word(&cubes, cubes.own_words), carried.points};
+  }
+}
+
+static hb_status classify_slab(const hb_surface *surface) {
+  hb_context *context = surface->context;
+  const hb_field *field = &surface->field;
+  const int skew = (int)((uintptr_t)field->voxels % 16 / hb_pixel_size(field->pixel));
+  const int64_t words = hb_divide_up(skew + field->voxel_count, 64) + 1; // read in pairs
+  const int64_t groups = words * (64 / group_voxels);
+  uint64_t *stream = nullptr;
+  HB_SCRATCH(context, HB_MEMORY_DEVICE, stream, words);
+  switch (field->inside.tested) {
+  default:
+#define CLASSIFY(tag, type)                                                                        \
+  case tag:                                                                                        \
+    HB_TRY(hb_launch_over(context, groups, classify<type>, (const type *)field->voxels,            \
+                          field->voxel_count, skew, field->inside, (uint16_t *)stream, groups));   \
+    break;
+    HB_EACH_TESTED(CLASSIFY)
+#undef CLASSIFY
+  }
+  return hb_launch_over(context, surface->cubes.stored_words, spread_rows, surface->cubes, stream,
+                        skew - field->first_voxel);
+}
+
+// One block for each run of items: their costs differ, so the card's scheduler should deal them.
+static unsigned blocks_for(int64_t items, int threads) {
+  return (unsigned)HB_MIN(hb_divide_up(items, threads), INT32_MAX);
+}
+
+hb_status hb_surface_count_cuda(hb_surface *surface) {
+  hb_context *context = surface->context;
+  const hb_cubes &cubes = surface->cubes;
+  HB_TRY(hb_progress(context, 0.5));
+  HB_TRY(classify_slab(surface));
+  totals *result = (totals *)hb_mailbox(context);
+  count_tiles<<<blocks_for(cubes.tiles, 1), HB_TILE_WORDS, 0, hb_stream(context)>>>(cubes);
+  add_tiles<<<1, adding_threads, 0, hb_stream(context)>>>(cubes, result);
+  HB_CUDA_TRY(context, cudaGetLastError());
+  HB_TRY(hb_wait(context));
+  surface->count = result->own;
+  surface->numbered_points = result->numbered_points;
+  return HB_OK;
+}
+
+// Finds the word that holds a point or a triangle, and makes `number` count from that word's first.
+template <bool of_triangles>
+static __device__ int64_t find_word(const hb_cubes *cubes, int64_t *number) {
+  const auto of = [](const auto &tally) { return of_triangles ? tally.triangles : tally.points; };
+  int64_t tile = 0;
+  for (int64_t span = cubes->tiles; span > 1; span -= span >> 1) {
+    tile += of(cubes->before_tile[tile + (span >> 1)]) <= *number ? span >> 1 : 0;
+  }
+  const int within = (int)(*number - of(cubes->before_tile[tile]));
+  const hb_tile_tally *before = cubes->before_word + tile * HB_TILE_WORDS;
+  int word = 0;
+  for (int step = HB_TILE_WORDS / 2; step > 0; step /= 2) {
+    word += of(before[word + step]) <= within ? step : 0;
+  }
+  *number = within - of(before[word]);
+  return tile * HB_TILE_WORDS + word;
+}
+
+// The place of the set bit that has `rank` others below it.
+static __device__ int select_bit(uint64_t word, int rank) {
+  int bit = 0;
+  for (int step = 32; step > 0; step /= 2) {
+    const int below = __popc((uint32_t)(word >> bit) & (uint32_t)((1ULL << step) - 1));
+    bit += below <= rank ? step : 0;
+    rank -= below <= rank ? below : 0;
+  }
+  return bit;
+}
+
+// Picks without indexing, which would move the array out of registers.
+template <typename Value> static __device__ Value along(int axis, const Value values[3]) {
+  return axis == 0 ? values[0] : axis == 1 ? values[1] : values[2];
+}
+
+static const int writing_threads = 128;
+
+static __global__ void __launch_bounds__(writing_threads)
+    write_points(const __grid_constant__ hb_surface surface, const __grid_constant__ hb_mesh mesh) {
+  const hb_cubes *cubes = &surface.cubes;
+  HB_EACH_ITEM(number, mesh.point_count) {
+    int64_t rank = number;
+    const int64_t word = find_word<false>(cubes, &rank);
+    const hb_word_points points = hb_points_of(cubes, word);
+    const int axis = (number >= points.first[1]) + (number >= points.first[2]);
+    const int bit = select_bit(along(axis, points.cut), (int)(number - along(axis, points.first)));
+    hb_node node = hb_word_node(cubes, word);
+    node.x += bit;
+    hb_write_vertex(&surface.field, node, axis, cubes->inside[word] >> bit & 1, number, mesh.points,
+                    mesh.normals);
+  }
+}
+
+static __global__ void __launch_bounds__(writing_threads)
+    write_triangles(const __grid_constant__ hb_surface surface,
+                    const __grid_constant__ hb_mesh mesh) {
+  const hb_cubes *cubes = &surface.cubes;
+  HB_EACH_ITEM(number, mesh.triangle_count) {
+    int64_t rank = number;
+    const int64_t word = find_word<true>(cubes, &rank);
+    const hb_cells cells = hb_word_cells(cubes, word);
+    int triangle = (int)rank;
+    int bit = 0;
+    uint64_t entry = 0;
+    for (uint64_t left = hb_meshed_cells(cubes, word, &cells); triangle >= hb_case_triangles(entry);
+         left &= left - 1) {
+      triangle -= hb_case_triangles(entry);
+      bit = hb_lowest_bit(left);
+      entry = cases[hb_cell_case(&cells, bit)];
+    }
+    for (int corner = 0; corner < 3; ++corner) {
+      const int edge = hb_case_edge(entry, triangle, corner, surface.mirrored);
+      const int axis = hb_edge_axis(edge);
+      const int start = hb_edge_start(edge);
+      const int x = bit + (start & 1);
+      const hb_word_points owner = hb_points_of(cubes, hb_corner_word(cubes, word, start) + x / 64);
+      hb_store_corner(&mesh, 3 * number + corner,
+                      surface.first_point + hb_point_number(along(axis, owner.cut),
+                                                            along(axis, owner.first), x % 64));
+    }
+  }
+}
+
+hb_status hb_surface_write_cuda(const hb_surface *surface, const hb_mesh *mesh) {
+  cudaStream_t stream = hb_stream(surface->context);
+  if (mesh->point_count > 0) {
+    write_points<<<blocks_for(mesh->point_count, writing_threads), writing_threads, 0, stream>>>(
+        *surface, *mesh);
+  }
+  if (mesh->triangle_count > 0) {
+    write_triangles<<<blocks_for(mesh->triangle_count, writing_threads), writing_threads, 0,
+                      stream>>>(*surface, *mesh);
+  }
+  return hb_cuda_status(surface->context, cudaGetLastError());
+}
