@@ -11,8 +11,10 @@
 #include <math.h>
 #include <string.h>
 
-// The slack keeps a voxel exactly 3 mm away in the disc, though its spacing was stored as a float.
-static const double disc_radius_mm = 3 * (1 + 1e-5);
+static const double disc_radius_mm = 3;
+
+// Keeps a voxel that lies on the disc's rim inside it, though its spacing was stored as a float.
+static const double rim_slack = 1e-5;
 
 // A piece stays when the best one has at most this many times its core.
 static const int64_t most_core_ratio = 50;
@@ -125,15 +127,21 @@ static void draw_shared_slices(const hb_bits *shared) {
   }
 }
 
-// Makes the disc for voxels of the given steps along a row and from row to row.
-static hb_status make_disc(hb_context *context, double along_mm, double across_mm,
-                           body_pass *pass) {
-  pass->reach = (int64_t)fmin(disc_radius_mm / across_mm, (double)(pass->body.size[1] - 1));
+// The disc's radius along an axis, in voxels: at least one, or a coarse scan would keep its table.
+static double disc_radius(const hb_grid *grid, int axis) {
+  const double *column = grid->direction + axis;
+  const double step_mm = grid->spacing[axis] * hypot(hypot(column[0], column[3]), column[6]);
+  return fmax(disc_radius_mm / step_mm, 1) * (1 + rim_slack);
+}
+
+// Makes the disc from its radii along a row and across the rows.
+static hb_status make_disc(hb_context *context, double along, double across, body_pass *pass) {
+  pass->reach = (int64_t)fmin(across, (double)(pass->body.size[1] - 1));
   HB_SCRATCH(context, HB_MEMORY_HOST, pass->half_widths, pass->reach + 1);
   for (int64_t rows = 0; rows <= pass->reach; ++rows) {
-    const double offset = (double)rows * across_mm;
-    const double half_chord = sqrt(fmax(disc_radius_mm * disc_radius_mm - offset * offset, 0));
-    pass->half_widths[rows] = (int64_t)fmin(half_chord / along_mm, (double)pass->body.size[0]);
+    const double sine = (double)rows / across;
+    const double half_width = along * sqrt(1 - sine * sine);
+    pass->half_widths[rows] = (int64_t)fmin(half_width, (double)pass->body.size[0]);
   }
   return HB_OK;
 }
@@ -155,11 +163,6 @@ static int axial_axis(const hb_grid *grid) {
   return best;
 }
 
-static double step_mm(const hb_grid *grid, int axis) {
-  const double *column = grid->direction + axis;
-  return grid->spacing[axis] * hypot(hypot(column[0], column[3]), column[6]);
-}
-
 static hb_status clean_each_slice(hb_context *context, const hb_grid *grid, int axial,
                                   body_pass *pass) {
   const int64_t *size = pass->body.size;
@@ -168,8 +171,8 @@ static hb_status clean_each_slice(hb_context *context, const hb_grid *grid, int 
   HB_TRY(hb_bits_scratch(context, size[0], size[1], SHARED_SLICES, &pass->shared));
   HB_TRY(hb_bits_scratch(context, size[0], size[1], workers * WORKER_SLICES, &pass->working));
   HB_SCRATCH(context, HB_MEMORY_HOST, pass->workspaces, workers * hb_pieces_workspace(&pass->body));
-  HB_TRY(make_disc(context, step_mm(grid, axial == 0 ? 2 : 0), step_mm(grid, axial == 1 ? 2 : 1),
-                   pass));
+  HB_TRY(make_disc(context, disc_radius(grid, axial == 0 ? 2 : 0),
+                   disc_radius(grid, axial == 1 ? 2 : 1), pass));
   draw_shared_slices(&pass->shared);
   return hb_parallel(context, size[2], 1, HB_VECTORISED(context, clean_slices), pass);
 }
