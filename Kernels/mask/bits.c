@@ -1,4 +1,6 @@
 // Packing voxels into bits and back, and turning the bits to another slice direction.
+//
+// Eight voxels at a time pass through one word, which takes the processor to be little-endian.
 #include "mask/bits.h"
 
 #include "runtime/parallel.h"

@@ -5,6 +5,9 @@
 #include "runtime/launch.cuh"
 #include "threshold/paths.h"
 
+#include <string.h>
+#include <type_traits>
+
 namespace {
 
 constexpr int packet_bytes = 16;
@@ -15,6 +18,15 @@ template <typename T, int Length> struct alignas(sizeof(T) * Length) packet {
 
 template <typename In, typename Out>
 constexpr int packet_length = packet_bytes / HB_MAX(sizeof(In), sizeof(Out));
+
+// Marks the output as the first to leave the cache, so that it does not push out the input.
+template <typename Packet> __device__ void store_streaming(Packet *place, Packet value) {
+  using narrow = std::conditional_t<sizeof(Packet) == 2, uint16_t, uint32_t>;
+  using wide = std::conditional_t<sizeof(Packet) == 8, uint2, uint4>;
+  std::conditional_t<sizeof(Packet) <= 4, narrow, wide> bits;
+  memcpy(&bits, &value, sizeof bits);
+  __stcs((decltype(bits) *)place, bits);
+}
 
 #define DEFINE_WITHIN(tag, type)                                                                   \
   __device__ bool within(const hb_interval &interval, type value) {                                \
@@ -35,7 +47,7 @@ __global__ void threshold_kernel(hb_threshold_rule rule, const In *input, Out *o
     for (int i = 0; i < length; ++i) {
       result.values[i] = classify(given.values[i]);
     }
-    ((packet<Out, length> *)(output + head))[item] = result;
+    store_streaming((packet<Out, length> *)(output + head) + item, result);
   }
   HB_EACH_ITEM(item, count - packets * length) {
     const int64_t voxel = item < head ? item : item + packets * length;
@@ -51,8 +63,16 @@ hb_status launch(hb_context *context, const hb_threshold_rule *rule, const In *i
   const bool in_step = phase == (int64_t)((uintptr_t)output / sizeof(Out) % length);
   const int64_t head = in_step ? HB_MIN((length - phase) % length, count) : count;
   const int64_t packets = (count - head) / length;
-  return hb_launch_over(context, HB_MAX(packets, count - packets * length),
-                        threshold_kernel<In, Out>, *rule, input, output, head, packets, count);
+  const int64_t items = HB_MAX(packets, count - packets * length);
+
+  // A thread for each packet: blocks that start in order sweep memory in order, while a grid that
+  // only fills the card and loops drifts apart, and is several per cent slower.
+  hb_launch shape;
+  HB_TRY(hb_launch_shape(context, (const void *)threshold_kernel<In, Out>, 0, 0, &shape));
+  const int blocks = (int)HB_MIN(hb_divide_up(items, shape.threads), (int64_t)INT32_MAX);
+  threshold_kernel<<<blocks, shape.threads, 0, hb_stream(context)>>>(*rule, input, output, head,
+                                                                     packets, count);
+  return hb_cuda_status(context, cudaGetLastError());
 }
 
 template <typename In>
