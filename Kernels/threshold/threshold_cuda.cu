@@ -21,11 +21,15 @@ constexpr int packet_length = packet_bytes / HB_MAX(sizeof(In), sizeof(Out));
 
 // Marks the output as the first to leave the cache, so that it does not push out the input.
 template <typename Packet> __device__ void store_streaming(Packet *place, Packet value) {
+#ifdef __NVCC__
   using narrow = std::conditional_t<sizeof(Packet) == 2, uint16_t, uint32_t>;
   using wide = std::conditional_t<sizeof(Packet) == 8, uint2, uint4>;
   std::conditional_t<sizeof(Packet) <= 4, narrow, wide> bits;
   memcpy(&bits, &value, sizeof bits);
   __stcs((decltype(bits) *)place, bits);
+#else // clang has no __stcs
+  *place = value;
+#endif
 }
 
 #define DEFINE_WITHIN(tag, type)                                                                   \
