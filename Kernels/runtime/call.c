@@ -18,6 +18,10 @@ hb_call hb_enter(hb_context *context) {
   return call;
 }
 
+hb_status hb_catch_up(hb_context *context) {
+  return context->cuda != NULL ? HB_ON_CUDA(hb_wait(context)) : HB_OK;
+}
+
 hb_status hb_leave(hb_context *context, hb_call call, hb_status status) {
 #if HB_CUDA
   if (context->depth == 1 && context->cuda != NULL) {

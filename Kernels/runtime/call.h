@@ -100,6 +100,12 @@ HB_EXTERN hb_status hb_input(hb_context *context, const void *data, hb_memory me
 HB_EXTERN hb_status hb_output(hb_context *context, void *data, hb_memory memory, size_t bytes,
                               hb_memory where, void **local);
 
+// Waits for the stream of a context that has started CUDA.
+HB_EXTERN hb_status hb_wait(hb_context *context);
+
+// Waits for any CUDA work launched so far, so that a clock or a progress report tells the truth.
+HB_EXTERN hb_status hb_catch_up(hb_context *context);
+
 // Milliseconds since some fixed moment.
 HB_EXTERN double hb_now_ms(void);
 

@@ -45,7 +45,4 @@ hb_status hb_launch_over(hb_context *context, int64_t items, void (*kernel)(Para
 // contents last until the next use by any function.
 void *hb_mailbox(const hb_context *context);
 
-// Waits for the stream.
-hb_status hb_wait(hb_context *context);
-
 #endif

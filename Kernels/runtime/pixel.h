@@ -29,6 +29,20 @@ HB_SHARED double hb_pixel_load(const void *data, hb_pixel pixel, int64_t index) 
   return 0;
 }
 
+// Converts `count` voxels from `start` on.
+HB_SHARED void hb_load_run(const hb_volume *volume, int64_t start, int count, double *values) {
+  switch (volume->pixel) {
+#define HB_LOAD(tag, type)                                                                         \
+  case tag:                                                                                        \
+    for (int i = 0; i < count; ++i) {                                                              \
+      values[i] = (double)((const type *)volume->data)[start + i];                                 \
+    }                                                                                              \
+    break;
+    HB_EACH_PIXEL(HB_LOAD)
+#undef HB_LOAD
+  }
+}
+
 HB_EXTERN size_t hb_volume_bytes(const hb_volume *volume);
 
 // Checks a volume's pointer, type and grid. `role` names it in the error: "the scan".

@@ -28,6 +28,15 @@
 #define HB_PRINTF(text, first)
 #endif
 
+// HB_UNROLL comes before a short loop whose counter must become a constant.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define HB_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__) && !defined(__CUDACC__)
+#define HB_UNROLL _Pragma("GCC unroll 16")
+#else
+#define HB_UNROLL
+#endif
+
 #define HB_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define HB_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define HB_CLAMP(value, least, most) HB_MIN(HB_MAX(value, least), most)

@@ -1,0 +1,65 @@
+#include "chainmail/relax.h"
+
+#include "chainmail/tiles.h"
+#include "runtime/parallel.h"
+
+// The most sweeps queued on the device, which a cancel must wait for.
+#define SWEEPS_AHEAD 32
+
+// Lanes read and write both colours, so rows of tiles that touch take turns.
+typedef struct half_sweep {
+  const hb_body *body;
+  int colour;
+  int turn;
+} half_sweep;
+
+static void relax_tile_rows(void *data, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const half_sweep *work = data;
+  const hb_body *body = work->body;
+  const hb_lattice *lattice = &body->lattice;
+  const hb_tile_kernels *kernels = HB_TILE_KERNELS(body->context);
+  const uint8_t *stirred = body->stirred[work->colour];
+  for (int row = (int)begin; row < end; ++row) {
+    const int y = row % lattice->tiles[1];
+    const int z = row / lattice->tiles[1];
+    for (int x = 0; x < lattice->tiles[0] && (y + z) % 2 == work->turn; ++x) {
+      const hb_tile tile = hb_tile_at(lattice, x, y, z);
+      const bool moved =
+          hb_tile_is_awake(lattice, stirred, &tile) && kernels->relax(body, &tile, work->colour);
+      body->stirred[1 - work->colour][tile.number] = hb_next_stirred(stirred[tile.number], moved);
+    }
+  }
+}
+
+static hb_status relax_colour(hb_body *body, int colour) {
+  if (body->memory == HB_MEMORY_DEVICE) {
+    return HB_ON_CUDA(hb_relax_colour_cuda(body, colour));
+  }
+  const int rows = body->lattice.tiles[1] * body->lattice.tiles[2];
+  for (int turn = 0; turn < 2; ++turn) {
+    half_sweep work = {body, colour, turn};
+    hb_parallel_quietly(body->context, rows, 2, relax_tile_rows, &work);
+  }
+  return HB_OK;
+}
+
+static hb_status relax(hb_body *body, int sweeps) {
+  if (sweeps < 0) {
+    return HB_FAIL(body->context, HB_ERROR_ARGUMENT, "the number of sweeps is negative");
+  }
+  HB_TRY(hb_resume(body->context, body->memory));
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    if (sweep % SWEEPS_AHEAD == SWEEPS_AHEAD - 1) {
+      HB_TRY(hb_catch_up(body->context));
+    }
+    HB_TRY(hb_progress(body->context, (double)sweep / sweeps));
+    HB_TRY(relax_colour(body, 0));
+    HB_TRY(relax_colour(body, 1));
+  }
+  return HB_OK;
+}
+
+hb_status hb_body_relax(hb_body *body, int sweeps) {
+  HB_CALL(hb_body_context(body), relax(body, sweeps));
+}

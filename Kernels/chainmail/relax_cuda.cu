@@ -1,0 +1,62 @@
+// Half a relaxation sweep (relax.h) on the device: a block for each tile, and a thread for each of
+// its elements of one colour.
+#include "chainmail/lanes_cuda.cuh"
+
+#include "chainmail/relax.h"
+#include "chainmail/rules.h"
+
+#define HALF_ROW (HB_TILE / 2)
+#define THREADS (HALF_ROW * HB_TILE * HB_TILE)
+
+HB_LANES bool relax_element(const hb_lattice &lattice, const hb_link_table *table, int64_t index) {
+  const hb_ints element = __ldg(lattice.elements + index);
+  if (hb_is_still(element) != 0) {
+    return false;
+  }
+  const hb_element *elements = lattice.elements + index;
+  int32_t *const u[3] = {lattice.u[0] + index, lattice.u[1] + index, lattice.u[2] + index};
+  const hb_ints own[3] = {*u[0], *u[1], *u[2]};
+  hb_springs springs;
+  hb_clear_springs(&springs);
+  HB_UNROLL
+  for (int face = 0; face < 6; ++face) {
+    const int64_t stride = face < 2 ? 1 : lattice.stride[face / 2];
+    const bool linked = (element & HB_LINK_DOWN(0) << face) != 0;
+    const int64_t step = !linked ? 0 : face % 2 == 0 ? -stride : stride;
+    const hb_ints ahead[3] = {u[0][step] - own[0], u[1][step] - own[1], u[2][step] - own[2]};
+    hb_add_spring(&springs, table, 256, face, element, __ldg(elements + step), ahead);
+  }
+  hb_ints step[3];
+  hb_spring_step(&springs, element, step);
+  HB_UNROLL
+  for (int component = 0; component < 3; ++component) {
+    if (step[component] != 0) {
+      *u[component] = own[component] + step[component];
+    }
+  }
+  return (step[0] | step[1] | step[2]) != 0;
+}
+
+static __global__ void __launch_bounds__(THREADS)
+    relax_kernel(const __grid_constant__ hb_lattice lattice,
+                 const hb_link_table *__restrict__ table, const uint8_t *__restrict__ stirred,
+                 uint8_t *next_stirred, int colour) {
+  const hb_tile tile = hb_tile_numbered(&lattice, (int)blockIdx.x);
+  bool moved = false;
+  if (hb_tile_is_awake(&lattice, stirred, &tile)) {
+    const int y = (int)threadIdx.x / HALF_ROW % HB_TILE;
+    const int z = (int)threadIdx.x / (HALF_ROW * HB_TILE);
+    const int x = (int)threadIdx.x % HALF_ROW * 2 + (y + z + colour) % 2;
+    moved = relax_element(lattice, table, tile.first + hb_lattice_index(&lattice, x, y, z));
+    moved = __syncthreads_or(moved) != 0;
+  }
+  if (threadIdx.x == 0) {
+    next_stirred[tile.number] = hb_next_stirred(stirred[tile.number], moved);
+  }
+}
+
+hb_status hb_relax_colour_cuda(hb_body *body, int colour) {
+  relax_kernel<<<(unsigned)hb_tile_count(&body->lattice), THREADS, 0, hb_stream(body->context)>>>(
+      body->lattice, body->table, body->stirred[colour], body->stirred[1 - colour], colour);
+  return hb_cuda_status(body->context, cudaGetLastError());
+}

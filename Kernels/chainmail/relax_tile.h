@@ -1,0 +1,100 @@
+// Half a relaxation sweep of one tile, on the CPU's lanes.
+//
+// A row has elements of the colour in every second lane, and the next row has them in the others.
+// Weaving the two rows together keeps all lanes busy.
+#ifndef HAUBERK_CHAINMAIL_RELAX_TILE_H
+#define HAUBERK_CHAINMAIL_RELAX_TILE_H
+
+#include "chainmail/rules.h"
+#include "chainmail/tiles.h"
+
+// The elements and displacements of the even lanes of one row, and the odd lanes of another.
+typedef struct hb_woven {
+  hb_ints element;
+  hb_ints u[3];
+} hb_woven;
+
+HB_LANES hb_woven hb_load_woven(const hb_lattice *lattice, int64_t even, int64_t odd) {
+  hb_woven woven;
+  woven.element = hb_weave(hb_load_elements(lattice->elements + even),
+                           hb_load_elements(lattice->elements + odd));
+  HB_UNROLL
+  for (int component = 0; component < 3; ++component) {
+    const int32_t *u = lattice->u[component];
+    woven.u[component] = hb_weave(hb_load(u + even), hb_load(u + odd));
+  }
+  return woven;
+}
+
+// The neighbours along x at the lattice's edge, without reading beyond it.
+HB_LANES hb_woven hb_load_rotated(const hb_lattice *lattice, int64_t even, int64_t odd, int step) {
+  hb_woven woven = hb_load_woven(lattice, odd, even);
+  woven.element = hb_rotate(woven.element, step);
+  HB_UNROLL
+  for (int component = 0; component < 3; ++component) {
+    woven.u[component] = hb_rotate(woven.u[component], step);
+  }
+  return woven;
+}
+
+// `open[face]` has bit 0 for the even row and bit 1 for the odd, where the lattice goes on.
+HB_LANES bool hb_relax_rows(const hb_lattice *lattice, const hb_link_table *table, int table_rows,
+                            int64_t even, int64_t odd, const unsigned open[6]) {
+  const hb_woven own = hb_load_woven(lattice, even, odd);
+  if (!hb_any(hb_equal(hb_is_still(own.element), hb_all(0)))) {
+    return false;
+  }
+  hb_springs springs;
+  hb_clear_springs(&springs);
+  HB_UNROLL
+  for (int face = 0; face < 6; ++face) {
+    const int sign = face % 2 == 0 ? -1 : 1;
+    const int64_t step = sign * lattice->stride[face / 2];
+    hb_woven other = face < 2 && open[face] == 0
+                         ? hb_load_rotated(lattice, even, odd, sign)
+                         : hb_load_woven(lattice, even + ((open[face] & 1) != 0 ? step : 0),
+                                         odd + ((open[face] & 2) != 0 ? step : 0));
+    HB_UNROLL
+    for (int component = 0; component < 3; ++component) {
+      other.u[component] = hb_subtract(other.u[component], own.u[component]);
+    }
+    hb_add_spring(&springs, table, table_rows, face, own.element, other.element, other.u);
+  }
+  hb_ints step[3];
+  hb_spring_step(&springs, own.element, step);
+  HB_UNROLL
+  for (int component = 0; component < 3; ++component) {
+    int32_t *u = lattice->u[component];
+    const hb_ints moved = hb_add(own.u[component], step[component]);
+    hb_store(u + even, hb_weave(moved, hb_load(u + even)));
+    hb_store(u + odd, hb_weave(hb_load(u + odd), moved));
+  }
+  return hb_any(hb_or(hb_or(step[0], step[1]), step[2]));
+}
+
+HB_LANES bool hb_relax_tile(const hb_body *body, const hb_tile *tile, int colour, int table_rows) {
+  const hb_lattice lattice = body->lattice;
+  bool beyond[6];
+  for (int face = 0; face < 6; ++face) {
+    beyond[face] = hb_tile_has_neighbour(&lattice, tile, face);
+  }
+  bool moved = false;
+  for (int z = 0; z < HB_TILE; ++z) {
+    const int even_row = (z + colour) % 2; // of each pair
+    const unsigned lower_row = 1U << even_row;
+    for (int y = 0; y < HB_TILE; y += 2) {
+      const unsigned open[6] = {beyond[0] ? 3 : 0,
+                                beyond[1] ? 3 : 0,
+                                beyond[2] || y > 0 ? 3 : 3 - lower_row,
+                                beyond[3] || y < HB_TILE - 2 ? 3 : lower_row,
+                                beyond[4] || z > 0 ? 3 : 0,
+                                beyond[5] || z < HB_TILE - 1 ? 3 : 0};
+      const int64_t even = tile->first + hb_lattice_index(&lattice, 0, y + even_row, z);
+      const int64_t odd = tile->first + hb_lattice_index(&lattice, 0, y + 1 - even_row, z);
+      moved |= hb_relax_rows(&lattice, body->table, table_rows, even, odd, open);
+    }
+  }
+  return moved;
+}
+
+#endif

@@ -1,0 +1,26 @@
+// The CPU's work on tiles. tiles_portable.c and tiles_avx2.c each compile it for their lanes.
+#ifndef HAUBERK_CHAINMAIL_TILES_H
+#define HAUBERK_CHAINMAIL_TILES_H
+
+#include "chainmail/wave.h"
+
+// What a visit reports: a bit for each face whose neighbour must follow, and this.
+#define HB_TILE_CHANGED (1U << 6)
+
+typedef struct hb_tile_kernels {
+  unsigned (*visit)(const hb_body *body, const hb_field *field, const hb_tile *tile);
+
+  // Relaxes the elements of one colour, and tells whether any moved.
+  bool (*relax)(const hb_body *body, const hb_tile *tile, int colour);
+} hb_tile_kernels;
+
+HB_EXTERN const hb_tile_kernels hb_tiles_portable;
+HB_EXTERN const hb_tile_kernels hb_tiles_avx2;
+
+#if HB_AVX2
+#define HB_TILE_KERNELS(context) (hb_has_avx2(context) ? &hb_tiles_avx2 : &hb_tiles_portable)
+#else
+#define HB_TILE_KERNELS(context) (&hb_tiles_portable)
+#endif
+
+#endif

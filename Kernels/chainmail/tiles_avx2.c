@@ -1,0 +1,30 @@
+#include "chainmail/tiles.h"
+
+#if HB_AVX2
+
+#include "chainmail/lanes_avx2.h"
+
+#include "chainmail/relax_tile.h"
+#include "chainmail/wave_tile.h"
+
+HB_TARGET_AVX2 static unsigned visit(const hb_body *body, const hb_field *field,
+                                     const hb_tile *tile) {
+  const int rows = body->table->rows;
+  if (rows <= 8) {
+    return hb_visit_tile(body, field, tile, 8);
+  }
+  return rows <= 16 ? hb_visit_tile(body, field, tile, 16) : hb_visit_tile(body, field, tile, 256);
+}
+
+HB_TARGET_AVX2 static bool relax(const hb_body *body, const hb_tile *tile, int colour) {
+  const int rows = body->table->rows;
+  if (rows <= 8) {
+    return hb_relax_tile(body, tile, colour, 8);
+  }
+  return rows <= 16 ? hb_relax_tile(body, tile, colour, 16)
+                    : hb_relax_tile(body, tile, colour, 256);
+}
+
+const hb_tile_kernels hb_tiles_avx2 = {visit, relax};
+
+#endif

@@ -1,0 +1,57 @@
+// The wave: exact propagation, in active tiles.
+//
+// Link bounds are difference constraints, so lowering some elements and then each neighbour the
+// least that it must is a shortest-path problem, with one answer whatever the order of work. A
+// visit brings one tile to that answer, given its neighbours, by sweeping lines along each axis in
+// turn, and queues the neighbours that must follow. Rounds alternate between the colours of a
+// chessboard, so no tile is read while it is written.
+#ifndef HAUBERK_CHAINMAIL_WAVE_H
+#define HAUBERK_CHAINMAIL_WAVE_H
+
+#include "chainmail/body.h"
+
+// One component's values over the lattice. They satisfy every link, until they are seeded.
+typedef struct hb_field {
+  int32_t *values;
+  int component;
+  int sign; // 1: the wave lowers them; -1: it raises them
+} hb_field;
+
+typedef struct hb_wave {
+  hb_field fields[HB_WAVE_FIELDS];
+  int count;
+  bool moves_tissue; // the fields are the displacement: tiles are stirred, and nothing cancels
+} hb_wave;
+
+// Sets the piece's present position in each field whose bit is in `fields`, and queues its tiles.
+HB_EXTERN hb_status hb_seed_wave(hb_body *body, const hb_wave *wave, const hb_piece *piece,
+                                 unsigned fields);
+HB_EXTERN hb_status hb_run_wave(hb_body *body, const hb_wave *wave);
+
+// Makes each field an envelope of the piece: the most (sign 1) or least (sign -1) that each element
+// could be with the piece where it is, but no more than the field's `cap` from where it is now.
+HB_EXTERN hb_status hb_find_envelopes(hb_body *body, const hb_wave *wave, const hb_piece *piece,
+                                      const int32_t cap[HB_WAVE_FIELDS]);
+
+// For each piece and envelope, how far the envelope can close in before it moves the piece.
+typedef struct hb_gaps {
+  int32_t to[HB_PIECES][HB_WAVE_FIELDS];
+} hb_gaps;
+HB_EXTERN hb_status hb_measure_gaps(hb_body *body, const hb_wave *envelopes, hb_gaps *gaps);
+
+HB_SHARED int32_t hb_piece_position(const hb_piece *piece, int component, int64_t i) {
+  return piece->start[component * piece->count + i] + piece->travel[component];
+}
+
+HB_SHARED int32_t hb_gap_at(const hb_field *envelope, const hb_piece *piece, int64_t i) {
+  return envelope->sign *
+         (envelope->values[piece->indices[i]] - hb_piece_position(piece, envelope->component, i));
+}
+
+HB_EXTERN hb_status hb_seed_wave_cuda(hb_body *body, const hb_wave *wave, const hb_piece *piece,
+                                      unsigned fields);
+HB_EXTERN hb_status hb_run_wave_cuda(hb_body *body, const hb_wave *wave);
+HB_EXTERN hb_status hb_lower_gaps_cuda(hb_body *body, const hb_wave *envelopes,
+                                       const hb_piece *piece, int32_t *gaps);
+
+#endif

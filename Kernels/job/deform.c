@@ -1,0 +1,88 @@
+// One deformation from start to end, and saying why it fell short.
+#include "chainmail/lattice.h"
+#include "hauberk/job.h"
+#include "runtime/call.h"
+
+static hb_status hold(hb_body *body, hb_pull *pull, hb_move *move) {
+  if (pull->kind == HB_PULL_PRESS) {
+    pull->radius = HB_PRESS_RADIUS;
+    HB_TRY(hb_body_find_press(body, pull->side, pull->depth, pull->radius, pull->point, pull->by));
+  } else if (pull->kind != HB_PULL_POINT) {
+    return HB_FAIL(hb_body_context(body), HB_ERROR_ARGUMENT, "unknown kind of pull");
+  }
+  hb_handle handle = hb_handle_defaults();
+  handle.radius = pull->radius;
+  for (int axis = 0; axis < 3; ++axis) {
+    handle.point[axis] = pull->point[axis];
+    move->by[axis] = pull->by[axis];
+  }
+  return hb_body_hold(body, &handle, &move->handle);
+}
+
+// The pull that a handle belongs to. Fixed tissue, and handles held before, have none.
+static int pull_of(const hb_move *moves, int count, int handle) {
+  for (int i = 0; i < count; ++i) {
+    if (moves[i].handle == handle) {
+      return i;
+    }
+  }
+  return handle == HB_FIXED_TISSUE ? HB_FIXED_TISSUE : HB_NOTHING;
+}
+
+static void explain(hb_body *body, const hb_deform_report *report) {
+  hb_context *context = hb_body_context(body);
+  const hb_reach *reach = &report->reach;
+  double longest = 0;
+  for (int i = 0; i < report->pull_count; ++i) {
+    const double *by = report->pulls[i].by;
+    longest = fmax(longest, fmax(fmax(fabs(by[0]), fabs(by[1])), fabs(by[2])));
+  }
+  const double percent = floor(reach->reached * 1000) / 10;
+  const char *outcome = reach->reached == 0 ? "nothing moved" : "the pulls fall short";
+  if (longest < hb_body_lattice(body)->unit / 2) {
+    hb_warn(context, "nothing moved: every pull is zero, and only pins its place");
+  } else if (reach->held_by >= 0) {
+    hb_warn(context,
+            "%s: pulls %d and %d contradict each other, and the tissue between them allows %g %%",
+            outcome, HB_MIN(reach->stopped, reach->held_by) + 1,
+            HB_MAX(reach->stopped, reach->held_by) + 1, percent);
+  } else if (reach->reached < 1) {
+    hb_warn(context, "%s: %s holds pull %d to %g %%", outcome,
+            reach->held_by == HB_FIXED_TISSUE ? "fixed tissue" : "another handle",
+            reach->stopped + 1, percent);
+  }
+}
+
+static hb_status deform(hb_body *body, const hb_deform_options *given, hb_deform_report *result) {
+  hb_context *context = hb_body_context(body);
+  hb_deform_options options = hb_deform_defaults();
+  HB_TRY(hb_load_options(context, &options, given));
+  const int count = options.pull_count;
+  if (options.pulls == NULL || count < 1 || count > HB_MAX_HANDLES) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "a deformation takes 1 to %d pulls", HB_MAX_HANDLES);
+  }
+  if (options.sweeps < 0) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the number of sweeps is negative");
+  }
+  hb_deform_report report = {.pull_count = count};
+  hb_move moves[HB_MAX_HANDLES];
+  for (int i = 0; i < count; ++i) {
+    hb_stage(context, 0.3 * i / count, 0.3 * (i + 1) / count);
+    report.pulls[i] = options.pulls[i];
+    HB_TRY(hold(body, &report.pulls[i], &moves[i]));
+  }
+  hb_stage(context, 0.3, 0.5);
+  HB_TRY(hb_body_pull(body, moves, count, &report.reach));
+  report.reach.stopped = pull_of(moves, count, report.reach.stopped);
+  report.reach.held_by = pull_of(moves, count, report.reach.held_by);
+  explain(body, &report);
+  if (result != NULL) {
+    *result = report;
+  }
+  hb_stage(context, 0.5, 1);
+  return hb_body_relax(body, options.sweeps);
+}
+
+hb_status hb_deform(hb_body *body, const hb_deform_options *options, hb_deform_report *report) {
+  HB_CALL(hb_body_context(body), deform(body, options, report));
+}

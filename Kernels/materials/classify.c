@@ -1,0 +1,145 @@
+// Gives each voxel the first material that it matches.
+//
+// One pass settles every voxel. Then each material with a least volume, in order, drops its small
+// pieces, and those voxels are matched again against the materials after it.
+#include "hauberk/mask.h"
+#include "materials/materials.h"
+#include "runtime/parallel.h"
+#include "runtime/pixel.h"
+
+// Voxels matched together: their values stay in the first-level cache across the materials.
+#define RUN 512
+#define GRAIN (128 * RUN)
+
+typedef struct matching {
+  const hb_materials *materials;
+  const hb_volume *scan;
+  const uint8_t *patient; // or null
+  uint8_t *numbers;
+  uint8_t *pieces; // a mask of material `number`
+  int number;
+} matching;
+
+// Matches a run of voxels against the materials after the first `skipped`.
+HB_SHARED void match_run(const matching *work, int64_t start, int count, int skipped,
+                         uint8_t *numbers) {
+  double values[RUN];
+  double found[RUN]; // as wide as the values, so that both fill the same vector lanes
+  hb_load_run(work->scan, start, count, values);
+  for (int i = 0; i < count; ++i) {
+    found[i] = 0;
+  }
+  for (int number = work->materials->count; number > skipped; --number) {
+    const hb_material material = work->materials->list[number - 1];
+    if (material.has_range) {
+      for (int i = 0; i < count; ++i) {
+        const bool inside = (values[i] >= material.range[0]) & (values[i] <= material.range[1]);
+        found[i] = inside ? number : found[i];
+      }
+    } else if (!material.has_labels) {
+      for (int i = 0; i < count; ++i) {
+        found[i] = (values[i] < 0) | (values[i] > 0) ? number : found[i];
+      }
+    }
+  }
+  for (int i = 0; i < count; ++i) {
+    numbers[i] = (uint8_t)(int)found[i];
+  }
+}
+
+HB_SHARED void match_all(void *data, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const matching work = *(const matching *)data;
+  for (int64_t start = begin; start < end; start += RUN) {
+    match_run(&work, start, (int)HB_MIN(RUN, end - start), 0, work.numbers + start);
+  }
+  if (work.patient != NULL) {
+    for (int64_t i = begin; i < end; ++i) {
+      work.numbers[i] = work.patient[i] != 0 ? work.numbers[i] : 0;
+    }
+  }
+}
+HB_DEFINE_VECTORISED(match_all)
+
+static void mark_pieces(void *data, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const matching work = *(const matching *)data;
+  for (int64_t i = begin; i < end; ++i) {
+    work.pieces[i] = work.numbers[i] == (uint8_t)work.number;
+  }
+}
+
+static void pass_on_dropped(void *data, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const matching work = *(const matching *)data;
+  for (int64_t start = begin; start < end; start += RUN) {
+    const int count = (int)HB_MIN(RUN, end - start);
+    uint8_t *numbers = work.numbers + start;
+    uint8_t dropped[RUN];
+    uint8_t any = 0;
+    for (int i = 0; i < count; ++i) {
+      dropped[i] = (numbers[i] == (uint8_t)work.number) & (work.pieces[start + i] == 0);
+      any |= dropped[i];
+    }
+    if (any != 0) {
+      uint8_t next[RUN];
+      match_run(&work, start, count, work.number, next);
+      for (int i = 0; i < count; ++i) {
+        numbers[i] = dropped[i] != 0 ? next[i] : numbers[i];
+      }
+    }
+  }
+}
+
+// Every CT of a patient holds air or at least fat, which are well below zero.
+static hb_status warn_unless_ct(hb_context *context, const hb_volume *scan) {
+  double least = 0;
+  double greatest = 0;
+  HB_TRY(hb_volume_range(context, scan, &least, &greatest));
+  if (!(least < -30)) {
+    hb_warn(context,
+            "the materials are for a CT, but values from %g to %g cannot be Hounsfield units; "
+            "for a mask, use the materials \"uniform\"",
+            least, greatest);
+  }
+  return HB_OK;
+}
+
+static hb_status classify(hb_context *context, const hb_materials *materials, const hb_volume *scan,
+                          const hb_volume *patient, const hb_volume *numbers) {
+  const int64_t voxels = hb_grid_voxels(&scan->grid);
+  hb_stage(context, 0, 0.1);
+  if (materials->hounsfield) {
+    HB_TRY(warn_unless_ct(context, scan));
+  }
+  hb_volume mask = {0};
+  hb_stage(context, 0.1, 0.5);
+  if (materials->body && patient == NULL) {
+    HB_TRY(hb_volume_scratch(context, &scan->grid, HB_UINT8, HB_MEMORY_HOST, &mask));
+    HB_TRY(hb_mask_body(context, scan, &mask));
+    patient = &mask;
+  }
+  matching work = {materials, scan, materials->body ? patient->data : NULL, numbers->data, NULL, 0};
+  hb_stage(context, 0.5, 0.8);
+  HB_TRY(hb_parallel(context, voxels, GRAIN, HB_VECTORISED(context, match_all), &work));
+
+  hb_stage(context, 0.8, 1);
+  for (work.number = 1; work.number <= materials->count; ++work.number) {
+    const double min_ml = materials->list[work.number - 1].min_ml;
+    if (min_ml > 0) {
+      if (mask.data == NULL) {
+        HB_TRY(hb_volume_scratch(context, &scan->grid, HB_UINT8, HB_MEMORY_HOST, &mask));
+      }
+      work.pieces = mask.data;
+      hb_parallel_quietly(context, voxels, GRAIN, mark_pieces, &work);
+      HB_TRY(hb_mask_drop_small(context, &mask, min_ml));
+      hb_parallel_quietly(context, voxels, GRAIN, pass_on_dropped, &work);
+    }
+  }
+  return HB_OK;
+}
+
+hb_status hb_classify(hb_context *context, const hb_materials *materials, const hb_volume *scan,
+                      const hb_volume *patient, const hb_volume *numbers) {
+  HB_CALL(context, classify(context, materials, scan, patient, numbers));
+}

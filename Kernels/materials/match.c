@@ -1,0 +1,88 @@
+#include "materials/match.h"
+
+#include "runtime/geometry.h"
+#include "runtime/parallel.h"
+#include "runtime/pixel.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct sampling {
+  hb_volume source;
+  hb_volume matched;
+  hb_affine to_source;
+} sampling;
+
+HB_SHARED void sample_row(const sampling *work, int64_t row, size_t pixel_bytes) {
+  const int64_t *size = work->matched.grid.size;
+  const int64_t *source_size = work->source.grid.size;
+  const int64_t z = row / size[1];
+  const double first[3] = {0, (double)(row % size[1]), (double)z};
+  double start[3];
+  hb_affine_point(&work->to_source, first, start);
+  char *to = (char *)work->matched.data + (size_t)(row * size[0]) * pixel_bytes;
+  for (int64_t x = 0; x < size[0]; ++x, to += pixel_bytes) {
+    int64_t from = 0;
+    bool inside = true;
+    for (int axis = 2; axis >= 0 && inside; --axis) {
+      const double place = start[axis] + (double)x * work->to_source.linear[axis][0] + 0.5;
+      inside = place >= 0 && place < (double)source_size[axis];
+      from = inside ? from * source_size[axis] + (int64_t)place : 0;
+    }
+    if (inside) {
+      memcpy(to, (const char *)work->source.data + (size_t)from * pixel_bytes, pixel_bytes);
+    } else {
+      memset(to, 0, pixel_bytes);
+    }
+  }
+}
+
+static void sample_rows(void *data, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const sampling work = *(const sampling *)data;
+  for (int64_t row = begin; row < end; ++row) {
+    switch (hb_pixel_size(work.source.pixel)) { // constants, so that each copy is one move
+    case 1:
+      sample_row(&work, row, 1);
+      break;
+    case 2:
+      sample_row(&work, row, 2);
+      break;
+    case 4:
+      sample_row(&work, row, 4);
+      break;
+    default:
+      sample_row(&work, row, 8);
+    }
+  }
+}
+
+// Whether every voxel's nearest is the one of the same index.
+static bool same_voxels(const sampling *work, const hb_grid *grid) {
+  for (int row = 0; row < 3; ++row) {
+    double drift = fabs(work->to_source.offset[row]);
+    for (int axis = 0; axis < 3; ++axis) {
+      drift += fabs(work->to_source.linear[row][axis] - (row == axis)) * (double)grid->size[axis];
+    }
+    if (drift >= 0.5 || grid->size[row] != work->source.grid.size[row]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+hb_status hb_match_grid(hb_context *context, const hb_volume *source, const char *role,
+                        const hb_grid *grid, hb_volume *matched) {
+  HB_TRY(hb_volume_check(context, source, role));
+  sampling work;
+  work.to_source = hb_affine_between(grid, &source->grid);
+  HB_TRY(hb_volume_input(context, source, HB_MEMORY_HOST, &work.source));
+  if (same_voxels(&work, grid)) {
+    *matched = work.source;
+    matched->grid = *grid;
+    return HB_OK;
+  }
+  HB_TRY(hb_volume_scratch(context, grid, source->pixel, HB_MEMORY_HOST, &work.matched));
+  *matched = work.matched;
+  return hb_parallel(context, grid->size[1] * grid->size[2], 64, sample_rows, &work);
+}

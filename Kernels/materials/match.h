@@ -1,0 +1,12 @@
+// Bringing a mask or a segmentation onto another grid.
+#ifndef HAUBERK_MATERIALS_MATCH_H
+#define HAUBERK_MATERIALS_MATCH_H
+
+#include "hauberk/volume.h"
+
+// Gives `source` on `grid`, in host memory: each voxel takes the source's nearest, or 0 beyond it.
+// The result is the source itself or scratch. `role` names it in errors.
+HB_EXTERN hb_status hb_match_grid(hb_context *context, const hb_volume *source, const char *role,
+                                  const hb_grid *grid, hb_volume *matched);
+
+#endif

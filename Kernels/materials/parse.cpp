@@ -1,0 +1,202 @@
+// Reads materials files, and the presets that are built in as such files.
+#include "materials/materials.h"
+#include "runtime/call.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace {
+
+using Json = nlohmann::json;
+
+struct Preset {
+  const char *name;
+  const char *text;
+};
+const Preset presets[] = {
+#include "presets.inc"
+};
+
+std::string quoted(const Json &value) { return value.dump(); }
+
+// One JSON object, whose errors say where in the file it is.
+class Fields {
+public:
+  Fields(const Json &object, std::string place, const std::set<std::string> &known)
+      : object_(object), place_(std::move(place)) {
+    require(object.is_object(), "it must be an object, in braces");
+    for (const auto &field : object.items()) {
+      require(known.count(field.key()) == 1, "unknown key " + quoted(field.key()));
+    }
+  }
+
+  void require(bool holds, const std::string &fault) const {
+    if (!holds) {
+      throw std::invalid_argument(place_ + fault);
+    }
+  }
+
+  bool has(const char *key) const { return object_.contains(key); }
+
+  const Json &at(const char *key) const {
+    require(has(key), "the key " + quoted(key) + " is missing");
+    return object_[key];
+  }
+
+  void expect(bool holds, const char *key, const char *kind) const {
+    require(holds, quoted(key) + " is " + quoted(at(key)) + ", and must be " + kind);
+  }
+
+  bool flag(const char *key) const {
+    if (!has(key)) {
+      return false;
+    }
+    expect(at(key).is_boolean(), key, "true or false");
+    return at(key).get<bool>();
+  }
+
+  double amount(const char *key) const {
+    expect(at(key).is_number() && at(key) >= 0, key, "a number, 0 or more");
+    return at(key).get<double>();
+  }
+
+private:
+  const Json &object_;
+  std::string place_;
+};
+
+void read_range(const Fields &fields, hb_material &material) {
+  const Json &range = fields.at("range");
+  const auto is_end = [](const Json &end) { return end.is_number() || end.is_null(); };
+  fields.expect(range.is_array() && range.size() == 2 && is_end(range[0]) && is_end(range[1]),
+                "range", "two numbers, with null for an open end");
+  material.range[0] = range[0].is_null() ? -HUGE_VAL : range[0].get<double>();
+  material.range[1] = range[1].is_null() ? HUGE_VAL : range[1].get<double>();
+  fields.expect(material.range[0] <= material.range[1], "range", "in rising order");
+}
+
+void read_labels(const Fields &fields, int number, std::vector<hb_material_label> &labels) {
+  const Json &list = fields.at("labels");
+  fields.expect(list.is_array(), "labels", "a list of whole numbers");
+  for (const Json &label : list) {
+    fields.expect(label.is_number() && std::fabs(label.get<double>()) <= 0x1p53 &&
+                      label.get<double>() == std::floor(label.get<double>()),
+                  "labels", "a list of whole numbers");
+    labels.push_back({label.get<int64_t>(), number});
+  }
+}
+
+hb_material read_material(hb_context *context, const Json &object, int number,
+                          std::vector<hb_material_label> &labels) {
+  std::string place = "material " + std::to_string(number + 1);
+  if (object.contains("name")) {
+    place += " (" + quoted(object["name"]) + ")";
+  }
+  const Fields fields(object, place + ": ",
+                      {"name", "labels", "range", "stretch", "compress", "shear", "modulus_kpa",
+                       "fixed", "min_ml"});
+  hb_material material{};
+  material.stretch = fields.amount("stretch");
+  material.compress = fields.amount("compress");
+  material.shear = fields.amount("shear");
+  material.modulus_kpa = fields.amount("modulus_kpa");
+  // Springs are summed in float32.
+  fields.expect(material.modulus_kpa >= 1e-9 && material.modulus_kpa <= 1e12, "modulus_kpa",
+                "between 1e-9 and 1e12");
+  material.min_ml = fields.has("min_ml") ? fields.amount("min_ml") : 0;
+  material.fixed = fields.flag("fixed");
+  material.has_range = fields.has("range");
+  material.has_labels = fields.has("labels");
+  if (material.has_range) {
+    read_range(fields, material);
+  }
+  if (material.has_labels) {
+    read_labels(fields, number, labels);
+  }
+  if (material.compress + 2 * material.shear >= 1) {
+    hb_warn(context, "%s: compress + 2 * shear is %g; unless it is below 1, tissue can fold over",
+            place.c_str(), material.compress + 2 * material.shear);
+  }
+  return material;
+}
+
+void read_file(hb_context *context, const Json &file, hb_materials &materials,
+               std::vector<hb_material_label> &labels) {
+  const Fields fields(file, "", {"version", "body", "hounsfield", "materials"});
+  fields.expect(fields.at("version") == 1, "version", "1");
+  materials.body = fields.flag("body");
+  materials.hounsfield = fields.flag("hounsfield");
+  const Json &list = fields.at("materials");
+  fields.require(list.is_array() && !list.empty() && list.size() <= HB_MAX_MATERIALS,
+                 "\"materials\" must be a list of 1 to " + std::to_string(HB_MAX_MATERIALS));
+  for (const Json &object : list) {
+    materials.list[materials.count] = read_material(context, object, materials.count, labels);
+    ++materials.count;
+  }
+}
+
+hb_status parse(hb_context *context, const char *text, size_t length, hb_materials **result) {
+  if (text == nullptr || result == nullptr) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the text or the place for the materials is null");
+  }
+  *result = nullptr;
+  hb_materials *materials = nullptr;
+  HB_SCRATCH(context, HB_MEMORY_HOST, materials, 1);
+  *materials = {};
+  std::vector<hb_material_label> labels;
+  try {
+    read_file(context, Json::parse(text, text + length), *materials, labels);
+  } catch (const std::bad_alloc &) {
+    return HB_FAIL(context, HB_ERROR_MEMORY, "out of host memory");
+  } catch (const Json::exception &error) {
+    const char *after_code = std::strchr(error.what(), ' ') + 1;
+    return HB_FAIL(context, HB_ERROR_DATA, "not UTF-8 JSON: %s", after_code);
+  } catch (const std::invalid_argument &error) {
+    return HB_FAIL(context, HB_ERROR_DATA, "%s", error.what());
+  }
+  HB_SCRATCH(context, HB_MEMORY_HOST, materials->labels, labels.size());
+  std::copy(labels.begin(), labels.end(), materials->labels);
+  materials->label_count = static_cast<int64_t>(labels.size());
+  materials->context = context;
+  hb_keep(context, materials->labels);
+  hb_keep(context, materials);
+  *result = materials;
+  return HB_OK;
+}
+
+hb_status load_preset(hb_context *context, const char *name, hb_materials **result) {
+  if (name == nullptr) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the preset's name is null");
+  }
+  for (const Preset &preset : presets) {
+    if (std::strcmp(name, preset.name) == 0) {
+      return parse(context, preset.text, std::strlen(preset.text), result);
+    }
+  }
+  return HB_FAIL(context, HB_ERROR_ARGUMENT, "there is no materials preset named \"%s\"", name);
+}
+
+} // namespace
+
+hb_status hb_materials_parse(hb_context *context, const char *text, size_t length,
+                             hb_materials **materials) {
+  HB_CALL(context, parse(context, text, length, materials));
+}
+
+hb_status hb_materials_preset(hb_context *context, const char *name, hb_materials **materials) {
+  HB_CALL(context, load_preset(context, name, materials));
+}
+
+void hb_materials_destroy(hb_materials *materials) {
+  if (materials != nullptr) {
+    hb_release(materials->context, materials->labels);
+    hb_release(materials->context, materials);
+  }
+}
