@@ -24,7 +24,7 @@ const Preset presets[] = {
 #include "presets.inc"
 };
 
-std::string quoted(const Json &value) { return value.dump(); }
+std::string as_written(const Json &value) { return value.dump(); }
 
 // One JSON object, whose errors say where in the file it is.
 class Fields {
@@ -33,7 +33,7 @@ public:
       : object_(object), place_(std::move(place)) {
     require(object.is_object(), "it must be an object, in braces");
     for (const auto &field : object.items()) {
-      require(known.count(field.key()) == 1, "unknown key " + quoted(field.key()));
+      require(known.count(field.key()) == 1, "unknown key " + as_written(field.key()));
     }
   }
 
@@ -46,12 +46,12 @@ public:
   bool has(const char *key) const { return object_.contains(key); }
 
   const Json &at(const char *key) const {
-    require(has(key), "the key " + quoted(key) + " is missing");
+    require(has(key), "the key " + as_written(key) + " is missing");
     return object_[key];
   }
 
   void expect(bool holds, const char *key, const char *kind) const {
-    require(holds, quoted(key) + " is " + quoted(at(key)) + ", and must be " + kind);
+    require(holds, as_written(key) + " is " + as_written(at(key)) + ", and must be " + kind);
   }
 
   bool flag(const char *key) const {
@@ -97,7 +97,7 @@ hb_material read_material(hb_context *context, const Json &object, int number,
                           std::vector<hb_material_label> &labels) {
   std::string place = "material " + std::to_string(number + 1);
   if (object.contains("name")) {
-    place += " (" + quoted(object["name"]) + ")";
+    place += " (" + as_written(object["name"]) + ")";
   }
   const Fields fields(object, place + ": ",
                       {"name", "labels", "range", "stretch", "compress", "shear", "modulus_kpa",

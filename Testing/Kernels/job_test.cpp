@@ -1,0 +1,151 @@
+// Presses, whole deformations and the main job.
+#include "Support/bodies.h"
+#include "Support/fixture.h"
+
+using namespace support;
+
+namespace {
+
+// A torso 240 mm wide on a table, with a breastbone under the middle of its front.
+Image<int16_t> torso() {
+  Image<int16_t> scan(hb_grid{{70, 56, 20}, {-138, -110, 0}, {4, 4, 5}, {1, 0, 0, 0, 1, 0, 0, 0, 1}});
+  scan.each([&](int64_t i, int64_t j, int64_t k) {
+    const double x = 4.0 * static_cast<double>(i) - 138;
+    const double y = 4.0 * static_cast<double>(j) - 110;
+    const bool bone = std::fabs(x - 4) < 10 && std::fabs(y + 72) < 6;
+    scan.at(i, j, k) = static_cast<int16_t>(bone                               ? 700
+                                            : std::hypot(x / 120, y / 90) < 1 ? 40
+                                            : j == 54                          ? 200
+                                                                               : -1000);
+  });
+  return scan;
+}
+
+hb_pull pull_at(const Vector &point, const Vector &by, double radius = 0) {
+  hb_pull pull{};
+  std::copy(point.begin(), point.end(), pull.point);
+  std::copy(by.begin(), by.end(), pull.by);
+  pull.radius = radius;
+  return pull;
+}
+
+class Job : public OnEachPath {
+protected:
+  hb_deform_report deform_row(const std::vector<hb_pull> &pulls) {
+    TissueModel row{Image<uint8_t>(11, 1, 1, 1), {{0.2, 0.1, 0.3}, {0.2, 0.1, 0.3, 1, true}}};
+    row.image.voxels.back() = 2;
+    const Body body = make_body(context(), row.image.view(), row.materials_file());
+    hb_deform_options options = hb_deform_defaults();
+    options.pulls = pulls.data();
+    options.pull_count = static_cast<int>(pulls.size());
+    hb_deform_report report{};
+    ok(hb_deform(body.get(), &options, &report));
+    return report;
+  }
+};
+
+} // namespace
+
+HAUBERK_ON_EACH_PATH(Job);
+
+TEST_P(Job, APressTakesTheNearestSkinAtWhichItFits) {
+  // The lattice's x runs to the front, so the anterior skin is its last layer.
+  TissueModel slab{Image<uint8_t>(hb_grid{{6, 31, 1}, {}, {1, 1, 1}, {0, 1, 0, -1, 0, 0, 0, 0, 1}}, 1),
+                   {{0.3, 0.3, 0.3}, {0, 0, 0, 1, true}}};
+  slab.image.at(3, 16, 0) = 2;
+  const Body body = make_body(context(), slab.image.view(), slab.materials_file());
+  const auto reached_at = [&](int64_t y, double depth) {
+    Grip grip = slab.grip(slab.point(slab.image.index(5, y, 0)), 2);
+    grip.by = {-depth, 0, 0};
+    return slab.reached(Field(slab.count()), {grip});
+  };
+  Vector point;
+  Vector by;
+  ok(hb_body_find_press(body.get(), HB_ANTERIOR, 2, 2, point.data(), by.data()));
+  int64_t nearest = 15;
+  while (reached_at(nearest, 2) < 1) {
+    --nearest;
+  }
+  EXPECT_LT(nearest, 12);
+  EXPECT_EQ(point, slab.point(slab.image.index(5, nearest, 0)));
+  EXPECT_EQ(by, (Vector{0, 2, 0}));
+
+  ok(hb_body_find_press(body.get(), HB_ANTERIOR, 50, 2, point.data(), by.data()));
+  EXPECT_EQ(point, slab.point(slab.image.index(5, 0, 0))) << "the deepest, where none fits";
+  ok(hb_body_find_press(body.get(), HB_LEFT, 1, 0, point.data(), by.data()));
+  EXPECT_EQ(point[0], 30);
+  EXPECT_EQ(by, (Vector{-1, 0, 0}));
+}
+
+TEST_P(Job, PullsThatFallShortSayWhy) {
+  EXPECT_EQ(deform_row({pull_at({0, 0, 0}, {-1, 0, 0})}).reach.reached, 1);
+  EXPECT_TRUE(warnings.empty());
+  deform_row({pull_at({0, 0, 0}, {-4, 0, 0})});
+  EXPECT_TRUE(warned("fixed tissue holds pull 1 to 50 %"));
+  deform_row({pull_at({0, 0, 0}, {0, 0, 0})});
+  EXPECT_TRUE(warned("every pull is zero"));
+  EXPECT_EQ(deform_row({pull_at({0, 0, 0}, {-1, 0, 0}, 1), pull_at({2, 0, 0}, {0, 0, 0}, 1)})
+                .reach.reached,
+            0);
+  EXPECT_TRUE(warned("nothing moved: pulls 1 and 2 contradict"));
+}
+
+TEST_P(Job, TheMainJobDropsTheTableAndPressesTheSkin) {
+  const Image<int16_t> scan = torso();
+  const hb_volume view = scan.view();
+  std::vector<double> progress;
+  hb_context_set_progress(
+      context(),
+      [](void *seen, double fraction) {
+        static_cast<std::vector<double> *>(seen)->push_back(fraction);
+        return true;
+      },
+      &progress);
+  hb_job *job = nullptr;
+  ok(hb_job_run(context(), &view, nullptr, &job));
+  hb_context_set_progress(context(), nullptr, nullptr);
+  EXPECT_TRUE(std::is_sorted(progress.begin(), progress.end()));
+  EXPECT_EQ(progress.back(), 1);
+
+  const double cylinder_ml = M_PI * 120 * 90 * 100 / 1000;
+  EXPECT_EQ(job->device, device());
+  EXPECT_NEAR(job->mask_ml, cylinder_ml, 0.01 * cylinder_ml);
+  EXPECT_NEAR(job->surface_ml, cylinder_ml, 0.03 * cylinder_ml);
+  EXPECT_LT(job->deformed_surface_ml, job->surface_ml);
+  EXPECT_EQ(job->deformation.reach.reached, 1);
+  EXPECT_NEAR(job->largest_move, 15, 0.01);
+
+  const double *pressed = job->deformation.pulls[0].point;
+  EXPECT_GT(std::fabs(pressed[0] - 4), 30) << "beside the breastbone";
+  Vector at;
+  hb_grid_to_index(&scan.grid, pressed, at.data());
+  const int64_t skin = scan.index(std::lround(at[0]), std::lround(at[1]), std::lround(at[2]));
+  const auto *deformed = static_cast<const int16_t *>(job->deformed.data);
+  EXPECT_EQ(scan.voxels[skin], 40);
+  EXPECT_EQ(deformed[skin], -1000);
+  EXPECT_EQ(deformed[scan.index(30, 54, 10)], 200) << "the table stays in the image";
+  EXPECT_NEAR(job->transform[3 * (skin + 5 * scan.grid.size[0]) + 1], -15, 0.01);
+  hb_job_destroy(context(), job);
+  EXPECT_EQ(hb_context_memory(context(), HB_MEMORY_HOST).bytes, 0U);
+  EXPECT_EQ(hb_context_memory(context(), HB_MEMORY_DEVICE).bytes, 0U);
+}
+
+TEST_P(Job, BoundsChooseTheMaskAndAFailureLeaksNothing) {
+  const Image<int16_t> scan = torso();
+  const hb_volume view = scan.view();
+  hb_job_options options = hb_job_defaults();
+  options.lower = 300;
+  options.sweeps = 0;
+  hb_job *job = nullptr;
+  ok(hb_job_run(context(), &view, &options, &job));
+  const auto bone = static_cast<double>(std::count(scan.voxels.begin(), scan.voxels.end(), 700));
+  EXPECT_NEAR(job->mask_ml, bone * 0.08, 1e-9);
+  EXPECT_LT(job->largest_move, 1) << "bone is fixed";
+  hb_job_destroy(context(), job);
+
+  const hb_pull far = pull_at({900, 0, 0}, {1, 0, 0});
+  options.pulls = &far;
+  options.pull_count = 1;
+  EXPECT_TRUE(fails(hb_job_run(context(), &view, &options, &job), HB_ERROR_DATA, "any tissue"));
+  EXPECT_EQ(hb_context_memory(context(), HB_MEMORY_HOST).bytes, 0U);
+}

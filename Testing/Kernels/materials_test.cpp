@@ -1,0 +1,118 @@
+// Materials files, and which voxels they make tissue.
+#include "Support/bodies.h"
+#include "Support/fixture.h"
+
+using namespace support;
+
+namespace {
+
+std::string file_with(const std::string &keys) {
+  return R"({"version": 1, "materials": [{"name": "fat", "stretch": 0.2, "compress": 0.1,
+             "shear": 0.3, "modulus_kpa": 3)" +
+         keys + "}]}";
+}
+
+class MaterialsFile : public OnEachPath {
+protected:
+  hb_status parse(const std::string &text) {
+    hb_materials *materials = nullptr;
+    const hb_status status = hb_materials_parse(context(), text.data(), text.size(), &materials);
+    hb_materials_destroy(materials);
+    return status;
+  }
+
+  // The displacement along a row whose first element is pulled back by 1 mm.
+  std::vector<float> pulled_row(hb_body *body) {
+    const hb_move move = move_of(hold(context(), body, {0, 0, 0}), {-1, 0, 0});
+    ok(hb_body_pull(body, &move, 1, nullptr));
+    std::vector<float> along;
+    for (const Vector &u : field_of(context(), body)) {
+      along.push_back(static_cast<float>(u[0]));
+    }
+    return along;
+  }
+};
+
+} // namespace
+
+HAUBERK_ON_EACH_PATH(MaterialsFile);
+
+TEST_P(MaterialsFile, FaultsAreNamed) {
+  const std::pair<std::string, std::string> cases[] = {
+      {file_with(R"(, "strech": 1)"), R"(material 1 ("fat"): unknown key "strech")"},
+      {file_with(R"(, "range": [3, 1])"), "rising order"},
+      {file_with(R"(, "range": [3])"), "two numbers"},
+      {file_with(R"(, "labels": [1.5])"), "whole numbers"},
+      {file_with(R"(, "min_ml": "2")"), R"("min_ml" is "2")"},
+      {file_with(R"(, "min_ml": -2)"), "0 or more"},
+      {file_with(R"(, "fixed": 1)"), "true or false"},
+      {R"({"version": 2, "materials": []})", R"("version" is 2)"},
+      {R"({"version": 1, "materials": []})", "a list of 1 to"},
+      {R"({"version": 1, "materials": [{}]})", R"("stretch" is missing)"},
+      {R"({"version": 1, "materials": [3]})", "must be an object"},
+      {"{\"version\": 1,\n}", "line 2"},
+      {"", "JSON"}};
+  for (const auto &[text, words] : cases) {
+    EXPECT_TRUE(fails(parse(text), HB_ERROR_DATA, words)) << text;
+  }
+  EXPECT_EQ(hb_context_memory(context(), HB_MEMORY_HOST).bytes, 0U);
+}
+
+TEST_P(MaterialsFile, AByteOrderMarkAndWindowsLineEndsAreRead) {
+  EXPECT_EQ(parse("\xEF\xBB\xBF" + file_with("\r\n") + "\r\n"), HB_OK);
+  EXPECT_TRUE(warnings.empty());
+}
+
+TEST_P(MaterialsFile, BoundsThatCanFoldGetAWarningAndThePresetsDoNot) {
+  for (const char *name : {"ct", "uniform"}) {
+    hb_materials *materials = nullptr;
+    ok(hb_materials_preset(context(), name, &materials));
+    hb_materials_destroy(materials);
+  }
+  EXPECT_TRUE(warnings.empty());
+  EXPECT_EQ(parse(TissueModel{{}, {{0.2, 0.4, 0.3}}}.materials_file()), HB_OK);
+  EXPECT_TRUE(warned("fold over"));
+}
+
+TEST_P(MaterialsFile, TheFirstMatchWinsAndSmallPiecesPassOn) {
+  Image<float> row(9, 1, 1);
+  row.voxels = {5, 9, 10, 5, 9, 9, 9, NAN, 5};
+  const Body body = make_body(context(), row.view(), R"({"version": 1, "materials": [
+    {"range": [9, null], "min_ml": 0.0025, "stretch": 0, "compress": 0, "shear": 0, "modulus_kpa": 1},
+    {"range": [5, 10], "stretch": 0.25, "compress": 0, "shear": 0, "modulus_kpa": 1}]})");
+  EXPECT_EQ(pulled_row(body.get()),
+            (std::vector<float>{-1, -0.75, -0.5, -0.25, -0.125, -0.125, -0.125, 0, 0}));
+}
+
+TEST_P(MaterialsFile, AFixedMaskIsMatchedInPhysicalSpace) {
+  const Image<uint8_t> row(8, 1, 1, 1);
+  Image<int16_t> mask(hb_grid{{3, 1, 1}, {7.5, 0, 0}, {2, 1, 1}, {-1, 0, 0, 0, 1, 0, 0, 0, 1}});
+  mask.voxels = {0, 0, 7}; // the third covers x = 3 and 4
+  hb_volume fixed = mask.view();
+  hb_body_options options = hb_body_defaults();
+  options.fixed = &fixed;
+  const Body body = make_body(context(), row.view(), file_with(""), options);
+  EXPECT_EQ(pulled_row(body.get()), (std::vector<float>{-0.6F, -0.4F, -0.2F, 0, 0, 0, 0, 0}));
+
+  fixed.grid.origin[1] = 50;
+  const Materials materials = parse_materials(context(), file_with(""));
+  options.materials = materials.get();
+  const hb_volume scan = row.view();
+  hb_body *missed = nullptr;
+  EXPECT_TRUE(fails(hb_body_create(context(), &scan, &options, &missed), HB_ERROR_DATA,
+                    "covers no tissue"));
+}
+
+TEST_P(MaterialsFile, CtOnAMaskWarnsAndAirIsNoTissue) {
+  const Image<int16_t> mask(20, 20, 3, 1);
+  const Image<int16_t> air(20, 20, 3, -1000);
+  hb_body *body = nullptr;
+  hb_volume scan = air.view();
+  EXPECT_TRUE(fails(hb_body_create(context(), &scan, nullptr, &body), HB_ERROR_DATA, "no tissue"));
+  EXPECT_TRUE(warnings.empty());
+  scan = mask.view();
+  ok(hb_body_create(context(), &scan, nullptr, &body));
+  hb_body_destroy(body);
+  EXPECT_TRUE(warned("uniform"));
+  EXPECT_EQ(hb_context_memory(context(), HB_MEMORY_HOST).bytes, 0U);
+}
