@@ -113,16 +113,18 @@ const Scan &Bench::scan(int64_t x, int64_t y, int64_t z) {
   return found;
 }
 
-Timing Bench::time(const std::function<void()> &work, const std::function<void()> &prepare) const {
+Timing Bench::time(const std::function<void()> &work, const std::function<void()> &prepare,
+                   int repeats) const {
+  repeats = repeats > 0 ? repeats : repeats_;
   std::vector<double> times;
-  for (int run = 0; run <= repeats_; ++run) {
+  for (int run = 0; run <= repeats; ++run) {
     if (prepare) {
       prepare();
     }
     times.push_back(once_ms(work));
   }
   std::sort(times.begin() + 1, times.end());
-  return {times[1 + repeats_ / 2], times[0]};
+  return {times[1 + repeats / 2], times[0]};
 }
 
 void Bench::add(Row row) { rows_.push_back(std::move(row)); }

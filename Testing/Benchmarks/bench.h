@@ -55,8 +55,9 @@ public:
   const Scan &quarter() { return scan(128, 128, 75); }
 
   // Times `work` by the wall clock: the first call, and then the median of the repeats. `prepare`
-  // runs before each, untimed.
-  Timing time(const std::function<void()> &work, const std::function<void()> &prepare = {}) const;
+  // runs before each, untimed. `repeats` overrides the run's number.
+  Timing time(const std::function<void()> &work, const std::function<void()> &prepare = {},
+              int repeats = 0) const;
 
   // The time to read plus write `bytes` at the measured copy bandwidth of that memory.
   double floor_ms(hb_memory memory, double bytes) const { return bytes / bytes_per_ms_[memory]; }

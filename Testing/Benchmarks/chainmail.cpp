@@ -53,8 +53,8 @@ void run_chainmail(Bench &run) {
     for (const Scan *scan : {&run.quarter(), &run.full()}) {
       run.add({scan == &run.full() ? "press FULL" : "press QUARTER",
                "Hauberk " + name_of(context) + ", from the scan",
-               run.time([&] { pressed_body(context, *scan); }, {}, scan == &run.full() ? 3 : 0), NAN,
-               "body mask, materials, search and propagation"});
+               run.time([&] { pressed_body(context, *scan); }, {}, scan == &run.full() ? 3 : 0),
+               NAN, "body mask, materials, search and propagation"});
     }
   }
 }

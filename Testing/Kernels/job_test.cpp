@@ -8,15 +8,16 @@ namespace {
 
 // A torso 240 mm wide on a table, with a breastbone under the middle of its front.
 Image<int16_t> torso() {
-  Image<int16_t> scan(hb_grid{{70, 56, 20}, {-138, -110, 0}, {4, 4, 5}, {1, 0, 0, 0, 1, 0, 0, 0, 1}});
+  Image<int16_t> scan(
+      hb_grid{{70, 56, 20}, {-138, -110, 0}, {4, 4, 5}, {1, 0, 0, 0, 1, 0, 0, 0, 1}});
   scan.each([&](int64_t i, int64_t j, int64_t k) {
     const double x = 4.0 * static_cast<double>(i) - 138;
     const double y = 4.0 * static_cast<double>(j) - 110;
     const bool bone = std::fabs(x - 4) < 10 && std::fabs(y + 72) < 6;
-    scan.at(i, j, k) = static_cast<int16_t>(bone                               ? 700
+    scan.at(i, j, k) = static_cast<int16_t>(bone                              ? 700
                                             : std::hypot(x / 120, y / 90) < 1 ? 40
-                                            : j == 54                          ? 200
-                                                                               : -1000);
+                                            : j == 54                         ? 200
+                                                                              : -1000);
   });
   return scan;
 }
@@ -50,8 +51,9 @@ HAUBERK_ON_EACH_PATH(Job);
 
 TEST_P(Job, APressTakesTheNearestSkinAtWhichItFits) {
   // The lattice's x runs to the front, so the anterior skin is its last layer.
-  TissueModel slab{Image<uint8_t>(hb_grid{{6, 31, 1}, {}, {1, 1, 1}, {0, 1, 0, -1, 0, 0, 0, 0, 1}}, 1),
-                   {{0.3, 0.3, 0.3}, {0, 0, 0, 1, true}}};
+  TissueModel slab{
+      Image<uint8_t>(hb_grid{{6, 31, 1}, {}, {1, 1, 1}, {0, 1, 0, -1, 0, 0, 0, 0, 1}}, 1),
+      {{0.3, 0.3, 0.3}, {0, 0, 0, 1, true}}};
   slab.image.at(3, 16, 0) = 2;
   const Body body = make_body(context(), slab.image.view(), slab.materials_file());
   const auto reached_at = [&](int64_t y, double depth) {

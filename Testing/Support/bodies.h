@@ -61,7 +61,8 @@ inline Field field_of(hb_context *context, hb_body *body) {
 }
 
 // Speckled materials with holes and a few fixed elements, a few tiles across. Odd seeds lie on an
-// oblique, left-handed, anisotropic grid. Bounds have two decimals, which fixed point holds exactly.
+// oblique, left-handed, anisotropic grid. Bounds have two decimals, which fixed point holds
+// exactly.
 inline TissueModel random_tissue(unsigned seed, int kinds, int longest_side = 21) {
   std::mt19937 random(seed);
   const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };

@@ -225,7 +225,8 @@ struct TissueModel {
     double sum = 0;
     for (const Link &link : links()) {
       for (int component = 0; component < 3; ++component) {
-        sum += stiffness(link) / 2 * std::pow(u[link.upper][component] - u[link.lower][component], 2);
+        sum +=
+            stiffness(link) / 2 * std::pow(u[link.upper][component] - u[link.lower][component], 2);
       }
     }
     return sum;
