@@ -50,9 +50,9 @@ HB_SHARED int32_t hb_lattice_offset(const hb_lattice *lattice, int component, in
 }
 
 // For the code that follows a body: its context (null for a null body), and its lattice, whose
-// arrays are in hb_body_memory().
+// arrays are in hb_body_memory(). The lattice is exported for the tests, which write poses into it.
 HB_EXTERN hb_context *hb_body_context(const hb_body *body);
-HB_EXTERN const hb_lattice *hb_body_lattice(const hb_body *body);
+HB_API const hb_lattice *hb_body_lattice(const hb_body *body);
 HB_EXTERN hb_memory hb_body_memory(const hb_body *body);
 
 #endif
