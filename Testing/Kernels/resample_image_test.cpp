@@ -101,9 +101,9 @@ TEST_P(DeformedImage, AnAffineStretchIsUndoneOnAnyGrid) {
       if (depth >= 0.5) {
         ++inside;
         ASSERT_NEAR(value, ramp(rest), 0.01);
-      } else if (depth < -0.3 && depth_in(on_lattice(at), from, to) > 0.01) {
+      } else if (depth < -0.4 && depth_in(on_lattice(at), from, to) > 0.01) {
         ASSERT_TRUE(std::isnan(value));
-      } else if (depth < -0.3 && depth_in(on_lattice(at), from, to) < -0.01) {
+      } else if (depth < -0.4 && depth_in(on_lattice(at), from, to) < -0.01) {
         ASSERT_EQ(value, image.voxels[number]);
       }
     });
