@@ -12,6 +12,9 @@ if(HAUBERK_CUDA)
 endif()
 add_executable(hauberk-bench ${sources} ${cuda_sources})
 target_include_directories(hauberk-bench PRIVATE ..)
+# The textbook marching cubes borrows the library's case table.
+target_include_directories(hauberk-bench PRIVATE
+  ${HauberkKernels_SOURCE_DIR} ${HauberkKernels_BINARY_DIR}/generated)
 target_include_directories(hauberk-bench SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(hauberk-bench PRIVATE HAUBERK_CUDA=$<BOOL:${HAUBERK_CUDA}>)
 target_link_libraries(hauberk-bench PRIVATE
