@@ -106,6 +106,12 @@ HB_EXTERN hb_status hb_wait(hb_context *context);
 // Waits for any CUDA work launched so far, so that a clock or a progress report tells the truth.
 HB_EXTERN hb_status hb_catch_up(hb_context *context);
 
+// Faults in the pages of host outputs, leaving their contents unspecified. Threads that fill a
+// fresh array side by side all wait for the same huge page; here each takes its own, from all the
+// arrays.
+HB_EXTERN void hb_fault_in(const hb_context *context, int count, void *const outputs[],
+                           const size_t bytes[]);
+
 // Milliseconds since some fixed moment.
 HB_EXTERN double hb_now_ms(void);
 

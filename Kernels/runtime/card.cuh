@@ -8,7 +8,7 @@
 #define HB_CACHED_SHAPES 128
 
 // Each copying thread fills one pinned slot while its other one is on the bus.
-#define HB_STAGING_LANES 12
+#define HB_STAGING_LANES 16
 #define HB_STAGING_SLOTS 2
 
 struct hb_cached_shape {

@@ -79,3 +79,45 @@ hb_status hb_output(hb_context *context, void *data, hb_memory memory, size_t by
   *local = data;
   return HB_OK;
 }
+
+typedef struct fresh_outputs {
+  void *const *outputs;
+  const size_t *bytes;
+} fresh_outputs;
+
+// Chunks are cut at multiples of their size in the address space, as huge pages are.
+static int64_t chunks_of(const void *output, size_t bytes) {
+  return hb_divide_up((int64_t)((uintptr_t)output % HOST_CHUNK + bytes), HOST_CHUNK);
+}
+
+static void touch_chunk(void *data, int64_t chunk, int64_t end, int worker) {
+  (void)end;
+  (void)worker;
+  const fresh_outputs *fresh = data;
+  int which = 0;
+  for (; chunk >= chunks_of(fresh->outputs[which], fresh->bytes[which]); ++which) {
+    chunk -= chunks_of(fresh->outputs[which], fresh->bytes[which]);
+  }
+  char *output = fresh->outputs[which];
+  const int64_t first = chunk * HOST_CHUNK - (int64_t)((uintptr_t)output % HOST_CHUNK);
+  const int64_t beyond = HB_MIN(first + HOST_CHUNK, (int64_t)fresh->bytes[which]);
+  const int64_t least_page = 4096;
+  for (int64_t at = HB_MAX(first, 0); at < beyond; at += least_page) {
+    output[at] = 0;
+  }
+}
+
+void hb_fault_in(const hb_context *context, int count, void *const outputs[],
+                 const size_t bytes[]) {
+  int64_t chunks = 0;
+  size_t total = 0;
+  for (int which = 0; which < count; ++which) {
+    hb_advise_huge_pages(outputs[which], bytes[which]);
+    chunks += chunks_of(outputs[which], bytes[which]);
+    total += bytes[which];
+  }
+  if (total >= HOST_CHUNK) {
+    fresh_outputs fresh = {outputs, bytes};
+    hb_parallel_quietly(context, chunks, 1, touch_chunk, &fresh);
+  }
+}

@@ -8,7 +8,12 @@
 
 #include <string.h>
 
-// Small enough to stay in a core's cache, large enough to hide the cost of starting a copy.
+#if HB_AVX2
+#include <emmintrin.h>
+#endif
+
+// Large enough to hide the cost of starting a copy. Larger slots gain little, and take longer to
+// pin.
 static const size_t slot_bytes = (size_t)1 << 20;
 
 // Below this, the driver's own staging is as quick.
@@ -57,13 +62,31 @@ void hb_staging_destroy(hb_cuda *cuda) {
   }
 }
 
+// Fills a slot past the cache. Only the card reads it, so fetching its old lines first, as memcpy
+// does, would spend a third of the thread's memory bandwidth on nothing.
+static void fill_slot(char *slot, const char *from, size_t bytes) {
+  size_t done = 0;
+#if HB_AVX2
+  const size_t line = 64;
+  const size_t ahead = 2048; // the processor's own prefetching stops at each page's end
+  for (; done + line <= bytes; done += line) {
+    _mm_prefetch(from + HB_MIN(done + ahead, bytes), _MM_HINT_T0);
+    for (size_t at = done; at < done + line; at += sizeof(__m128i)) {
+      _mm_stream_si128((__m128i *)(slot + at), _mm_loadu_si128((const __m128i *)(from + at)));
+    }
+  }
+  _mm_sfence();
+#endif
+  memcpy(slot + done, from + done, bytes - done);
+}
+
 static cudaError_t upload(const transfer *work, hb_staging_lane *lane, size_t begin, size_t end) {
   for (size_t at = begin, turn = 0; at < end; at += slot_bytes, ++turn) {
     const size_t slot = turn % HB_STAGING_SLOTS;
     const size_t bytes = HB_MIN(slot_bytes, end - at);
     char *pinned = lane->pinned + slot * slot_bytes;
     RETURN_ERROR(cudaEventSynchronize(lane->done[slot]));
-    memcpy(pinned, work->from + at, bytes);
+    fill_slot(pinned, work->from + at, bytes);
     RETURN_ERROR(
         cudaMemcpyAsync(work->to + at, pinned, bytes, cudaMemcpyHostToDevice, work->stream));
     RETURN_ERROR(cudaEventRecord(lane->done[slot], work->stream));
@@ -122,7 +145,7 @@ hb_status hb_cuda_copy(hb_context *context, void *to, hb_memory to_memory, const
   const int64_t lanes = HB_MIN(hb_context_threads(context), HB_STAGING_LANES);
   const int64_t page = 4096;
   const int64_t share = hb_divide_up(hb_divide_up((int64_t)bytes, lanes), page) * page;
-  const size_t stretch_bytes = HB_MAX((size_t)share, slot_bytes / 2);
+  const size_t stretch_bytes = HB_MAX((size_t)share, slot_bytes / 4);
   transfer work = {context->cuda,
                    stream,
                    context->options.cuda_index,
