@@ -32,11 +32,12 @@ typedef struct hb_cubes {
   int64_t slice_words;
   bool open;
 
-  int64_t first_slice;  // of nodes, where word 0 lies
-  int64_t end_slice;    // of nodes; later ones are left outside
-  int64_t own_words;    // those whose points and triangles are written
-  int64_t tiles;        // cover them, and every word that their cells touch
-  int64_t stored_words; // cover the tiles, and every word that their cells touch
+  int64_t first_slice;    // of nodes, where word 0 lies
+  int64_t end_slice;      // of nodes; later ones are left outside
+  int64_t own_words;      // those whose points and triangles are written
+  int64_t numbered_words; // cover them, and every word that their cells touch
+  int64_t tiles;          // cover those, and one more for the totals
+  int64_t stored_words;   // cover the tiles, and every word that their cells touch
 
   uint64_t *inside;
   hb_tally *before_tile;
@@ -147,6 +148,17 @@ HB_SHARED hb_tally hb_before_word(const hb_cubes *cubes, int64_t word) {
   before.points += within.points;
   before.triangles += within.triangles;
   return before;
+}
+
+typedef struct hb_totals {
+  hb_tally own;
+  int64_t numbered_points; // also those of the next slab that triangles may use
+} hb_totals;
+
+HB_SHARED hb_totals hb_totals_of(const hb_cubes *cubes) {
+  const hb_totals totals = {hb_before_word(cubes, cubes->own_words),
+                            hb_before_word(cubes, cubes->numbered_words).points};
+  return totals;
 }
 
 // A word's cut edges, and the number of the first point along each axis.

@@ -13,11 +13,10 @@ struct hb_surface {
   hb_cubes cubes;
   bool mirrored;       // the grid is left-handed
   int64_t first_point; // added to every point number
-  hb_tally count;
-  int64_t numbered_points; // those counted, and the next slab's that triangles may use
+  hb_totals totals;
 };
 
-// Fill the cubes' arrays, `count` and `numbered_points`.
+// Fill the cubes' arrays and the totals.
 HB_EXTERN hb_status hb_surface_count_cpu(hb_surface *surface);
 HB_EXTERN hb_status hb_surface_count_cuda(hb_surface *surface);
 

@@ -93,7 +93,8 @@ static void lay_out_slab(const hb_surface_options *options, hb_field *field, hb_
   cubes->end_slice = end_read + 1;
   cubes->own_words = (end + 1 - cubes->first_slice) * cubes->slice_words;
   const int64_t reach = cubes->slice_words + cubes->row_words + 1;
-  cubes->tiles = hb_divide_up(cubes->own_words + reach, HB_TILE_WORDS);
+  cubes->numbered_words = cubes->own_words + reach;
+  cubes->tiles = hb_divide_up(cubes->numbered_words + 1, HB_TILE_WORDS);
   cubes->stored_words = cubes->tiles * HB_TILE_WORDS + reach;
 }
 
@@ -173,23 +174,24 @@ hb_status hb_surface_count(hb_context *context, const hb_volume *volume,
 }
 
 int64_t hb_surface_points(const hb_surface *surface) {
-  return surface == NULL ? 0 : surface->count.points;
+  return surface == NULL ? 0 : surface->totals.own.points;
 }
 
 int64_t hb_surface_triangles(const hb_surface *surface) {
-  return surface == NULL ? 0 : surface->count.triangles;
+  return surface == NULL ? 0 : surface->totals.own.triangles;
 }
 
 static hb_status check_fit(const hb_surface *surface, const hb_mesh *mesh) {
   hb_context *context = surface->context;
   HB_TRY(hb_mesh_check(context, mesh));
-  const hb_tally counted = surface->count;
+  const hb_tally counted = surface->totals.own;
   if (mesh->point_count != counted.points || mesh->triangle_count != counted.triangles) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT,
                    "the mesh must have the surface's %" PRId64 " points and %" PRId64 " triangles",
                    counted.points, counted.triangles);
   }
-  if (mesh->index_type == HB_INT32 && surface->first_point + surface->numbered_points > INT32_MAX) {
+  if (mesh->index_type == HB_INT32 &&
+      surface->first_point + surface->totals.numbered_points > INT32_MAX) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the surface's point numbers need int64 triangles");
   }
   return HB_OK;
@@ -212,6 +214,9 @@ static hb_status write_mesh(const hb_surface *surface, const hb_mesh *mesh) {
     if (bytes[array] > 0) {
       HB_TRY(hb_output(context, given[array], mesh->memory, bytes[array], where, &arrays[array]));
     }
+  }
+  if (mesh->memory == HB_MEMORY_HOST) {
+    hb_fault_in(context, 3, given, bytes);
   }
   const hb_mesh local = {arrays[0], arrays[1],         arrays[2],           mesh->index_type,
                          where,     mesh->point_count, mesh->triangle_count};

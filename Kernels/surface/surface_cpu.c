@@ -12,11 +12,27 @@
 // A thread's turn: long enough to stream memory well, short enough to even out the threads' loads.
 #define CLASSIFY_WORDS 4096
 #define COUNT_TILES 32
-#define WRITE_TILES 16
+#define WRITE_WORDS 2048
+
+// How far ahead memory is asked for. The processor's own prefetching stops at each page's end, and
+// cannot foresee the voxels round the surface at all.
+#define STREAM_AHEAD_BYTES 2048
+#define WRITE_AHEAD_WORDS 4
 
 static const uint64_t cases[HB_CASES] = {
 #include "surface_cases.inc"
 };
+
+// Any offset will do: a prefetch never faults.
+HB_SHARED void prefetch(const void *data, int64_t offset) {
+#ifdef __GNUC__
+  __builtin_prefetch(
+      (const void *)((uintptr_t)data + (uintptr_t)offset)); // NOLINT(performance-no-int-to-ptr)
+#else
+  (void)data;
+  (void)offset;
+#endif
+}
 
 // Gathers 64 bytes, each all zeros or all ones, into a word.
 typedef uint64_t (*flag_packer)(const uint8_t *flags);
@@ -52,6 +68,9 @@ HB_SHARED uint64_t classify_run(const hb_field *field, int64_t voxel, int count,
   default:
 #define COMPARE(tag, type)                                                                         \
   case tag:                                                                                        \
+    for (int line = 0; line < (int)sizeof(type); ++line) {                                         \
+      prefetch((const type *)field->voxels + voxel, STREAM_AHEAD_BYTES + 64 * line);               \
+    }                                                                                              \
     for (int i = 0; i < count; ++i) {                                                              \
       flags[i] =                                                                                   \
           hb_within_##type(&field->inside, ((const type *)field->voxels)[voxel + i]) ? 255 : 0;    \
@@ -102,12 +121,27 @@ HB_SHARED void count_tiles(void *data, int64_t begin, int64_t end, int worker) {
   (void)worker;
   const hb_cubes cubes = *(const hb_cubes *)data;
   for (int64_t tile = begin; tile < end; ++tile) {
+    // Most words are far from the surface, and this loop finds them several at a time.
+    const int64_t first = tile * HB_TILE_WORDS;
+    uint64_t crossed[HB_TILE_WORDS];
+    for (int word = 0; word < HB_TILE_WORDS; ++word) {
+      crossed[word] = hb_word_cells(&cubes, first + word).crossed;
+    }
+    int listed[HB_TILE_WORDS];
+    int list_length = 0;
+    for (int word = 0; word < HB_TILE_WORDS; ++word) {
+      listed[list_length] = word;
+      list_length += crossed[word] != 0;
+    }
+    hb_tile_tally counts[HB_TILE_WORDS] = {{0, 0}};
+    for (int item = 0; item < list_length; ++item) {
+      counts[listed[item]] = hb_count_word(&cubes, cases, first + listed[item]);
+    }
     hb_tile_tally sum = {0, 0};
-    for (int64_t word = tile * HB_TILE_WORDS; word < (tile + 1) * HB_TILE_WORDS; ++word) {
-      const hb_tile_tally count = hb_count_word(&cubes, cases, word);
-      cubes.before_word[word] = sum;
-      sum.points += count.points;
-      sum.triangles += count.triangles;
+    for (int word = 0; word < HB_TILE_WORDS; ++word) {
+      cubes.before_word[first + word] = sum;
+      sum.points += counts[word].points;
+      sum.triangles += counts[word].triangles;
     }
     cubes.before_tile[tile] = (hb_tally){sum.points, sum.triangles};
   }
@@ -135,8 +169,7 @@ hb_status hb_surface_count_cpu(hb_surface *surface) {
     sum.points += count.points;
     sum.triangles += count.triangles;
   }
-  surface->count = hb_before_word(cubes, cubes->own_words);
-  surface->numbered_points = sum.points;
+  surface->totals = hb_totals_of(cubes);
   return HB_OK;
 }
 
@@ -144,6 +177,25 @@ typedef struct writing {
   const hb_surface *surface;
   hb_mesh mesh;
 } writing;
+
+// Asks for the voxels that a word's points are made from, at its first and last cut.
+HB_SHARED void prefetch_voxels(const hb_surface *surface, int64_t word, int64_t pixel_bytes) {
+  const hb_field *field = &surface->field;
+  uint64_t cut[3];
+  hb_cut_edges(&surface->cubes, word, cut);
+  const uint64_t any = cut[0] | cut[1] | cut[2];
+  const hb_node node = hb_word_node(&surface->cubes, word);
+  const int64_t voxel = node.x - 1 + (node.y - 1) * field->stride[1] +
+                        (node.z - 1) * field->stride[2] - field->first_voxel;
+  const int first = hb_lowest_bit(any);
+  const int last = any >> 32 != 0 ? 63 : 31;
+  static const int rows[6][2] = {{1, 0}, {2, 0}, {1, -1}, {1, 1}, {2, 1}, {1, 2}}; // y and z
+  for (int row = 0; row < 6; ++row) {
+    const int64_t start = voxel + rows[row][0] * field->stride[1] + rows[row][1] * field->stride[2];
+    prefetch(field->voxels, (start + first) * pixel_bytes);
+    prefetch(field->voxels, (start + last) * pixel_bytes);
+  }
+}
 
 HB_SHARED void write_points(const hb_surface *surface, const hb_mesh *mesh, int64_t word,
                             int64_t number) {
@@ -195,22 +247,30 @@ HB_SHARED void write_words(void *data, int64_t begin, int64_t end, int worker) {
   const writing *work = data;
   const hb_surface surface = *work->surface;
   const hb_mesh mesh = work->mesh;
-  hb_tally before = hb_before_word(&surface.cubes, begin);
+  const hb_cubes *cubes = &surface.cubes;
+  int64_t listed[WRITE_WORDS];
+  int list_length = 0;
+  hb_tally before = hb_before_word(cubes, begin);
   for (int64_t word = begin; word < end; ++word) {
-    const hb_tally after = hb_before_word(&surface.cubes, word + 1);
-    if (after.points != before.points) {
-      write_points(&surface, &mesh, word, before.points);
-    }
-    if (after.triangles != before.triangles) {
-      write_triangles(&surface, &mesh, word, before.triangles);
-    }
+    const hb_tally after = hb_before_word(cubes, word + 1);
+    listed[list_length] = word;
+    list_length += (after.points != before.points) | (after.triangles != before.triangles);
     before = after;
+  }
+  const int64_t pixel_bytes = (int64_t)hb_pixel_size(surface.field.pixel);
+  for (int item = 0; item < list_length; ++item) {
+    if (item + WRITE_AHEAD_WORDS < list_length) {
+      prefetch_voxels(&surface, listed[item + WRITE_AHEAD_WORDS], pixel_bytes);
+    }
+    before = hb_before_word(cubes, listed[item]);
+    write_points(&surface, &mesh, listed[item], before.points);
+    write_triangles(&surface, &mesh, listed[item], before.triangles);
   }
 }
 HB_DEFINE_VECTORISED(write_words)
 
 hb_status hb_surface_write_cpu(const hb_surface *surface, const hb_mesh *mesh) {
   writing work = {surface, *mesh};
-  return hb_parallel(surface->context, surface->cubes.own_words, WRITE_TILES * HB_TILE_WORDS,
+  return hb_parallel(surface->context, surface->cubes.own_words, WRITE_WORDS,
                      HB_VECTORISED(surface->context, write_words), &work);
 }

@@ -7,6 +7,7 @@
 #include "surface/state.h"
 
 #include <cub/block/block_scan.cuh>
+#include <cub/device/device_scan.cuh>
 
 static __device__ const uint64_t cases[HB_CASES] = {
 #include "surface_cases.inc"
@@ -85,42 +86,27 @@ static __global__ void __launch_bounds__(HB_TILE_WORDS)
   }
 }
 
-struct totals {
-  hb_tally own;
-  int64_t numbered_points;
+struct add_tallies {
+  __host__ __device__ hb_tally operator()(const hb_tally &left, const hb_tally &right) const {
+    return {left.points + right.points, left.triangles + right.triangles};
+  }
 };
 
-// There is one tile to 8,192 voxels, so one block adds them up sooner than two launches would.
-static const int adding_threads = 1024;
-static const int adding_tiles = 4; // a thread's share of each round
+static hb_status add_tiles(hb_context *context, const hb_cubes &cubes) {
+  void *work = nullptr;
+  size_t bytes = 0;
+  const auto scan = [&] {
+    return cub::DeviceScan::ExclusiveScan(work, bytes, cubes.before_tile, cubes.before_tile,
+                                          add_tallies{}, hb_tally{}, cubes.tiles,
+                                          hb_stream(context));
+  };
+  HB_CUDA_TRY(context, scan()); // only asks for the bytes
+  HB_TRY(hb_scratch(context, HB_MEMORY_DEVICE, bytes, &work));
+  return hb_cuda_status(context, scan());
+}
 
-static __global__ void __launch_bounds__(adding_threads)
-    add_tiles(const __grid_constant__ hb_cubes cubes, totals *result) {
-  using Scan = cub::BlockScan<uint64_t, adding_threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ Scan::TempStorage storage;
-  hb_tally carried = {0, 0};
-  for (int64_t round = 0; round < cubes.tiles; round += adding_threads * adding_tiles) {
-    const int64_t first = round + threadIdx.x * adding_tiles;
-    uint64_t counts[adding_tiles]; // a round's points and triangles fit in 32 bits each
-    for (int i = 0; i < adding_tiles; ++i) {
-      const hb_tally count = first + i < cubes.tiles ? cubes.before_tile[first + i] : hb_tally{};
-      counts[i] = count.points | count.triangles << 32;
-    }
-    uint64_t sum = 0;
-    Scan(storage).ExclusiveSum(counts, counts, sum);
-    for (int i = 0; i < adding_tiles; ++i) {
-      if (first + i < cubes.tiles) {
-        cubes.before_tile[first + i] = {carried.points + (uint32_t)counts[i],
-                                        carried.triangles + (uint32_t)(counts[i] >> 32)};
-      }
-    }
-    carried.points += (uint32_t)sum;
-    carried.triangles += (uint32_t)(sum >> 32);
-    __syncthreads();
-  }
-  if (threadIdx.x == 0) {
-    *result = {hb_before_word(&cubes, cubes.own_words), carried.points};
-  }
+static __global__ void post_totals(const __grid_constant__ hb_cubes cubes, hb_totals *mailbox) {
+  *mailbox = hb_totals_of(&cubes);
 }
 
 static hb_status classify_slab(const hb_surface *surface) {
@@ -155,13 +141,14 @@ hb_status hb_surface_count_cuda(hb_surface *surface) {
   const hb_cubes &cubes = surface->cubes;
   HB_TRY(hb_progress(context, 0.5));
   HB_TRY(classify_slab(surface));
-  totals *result = (totals *)hb_mailbox(context);
   count_tiles<<<blocks_for(cubes.tiles, 1), HB_TILE_WORDS, 0, hb_stream(context)>>>(cubes);
-  add_tiles<<<1, adding_threads, 0, hb_stream(context)>>>(cubes, result);
+  HB_CUDA_TRY(context, cudaGetLastError());
+  HB_TRY(add_tiles(context, cubes));
+  hb_totals *mailbox = (hb_totals *)hb_mailbox(context);
+  post_totals<<<1, 1, 0, hb_stream(context)>>>(cubes, mailbox);
   HB_CUDA_TRY(context, cudaGetLastError());
   HB_TRY(hb_wait(context));
-  surface->count = result->own;
-  surface->numbered_points = result->numbered_points;
+  surface->totals = *mailbox;
   return HB_OK;
 }
 
