@@ -19,7 +19,7 @@ HB_SHARED int hb_ones_in(uint64_t word) {
 // The bits below the lowest set one; all of them when there is none.
 HB_SHARED uint64_t hb_below_lowest(uint64_t word) { return ~word & (word - 1); }
 
-// The place of the lowest set bit; 64 when there is none.
-HB_SHARED int hb_lowest_bit(uint64_t word) { return hb_ones_in(hb_below_lowest(word)); }
+// The place of the lowest set bit; 0 when there is none.
+HB_SHARED int hb_lowest_bit(uint64_t word) { return hb_ones_in(hb_below_lowest(word)) & 63; }
 
 #endif
