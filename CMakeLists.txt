@@ -20,7 +20,7 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
 endif()
 
 add_subdirectory(Kernels)
-if(HAUBERK_MODULE AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Module/CMakeLists.txt)
+if(HAUBERK_MODULE)
   add_subdirectory(Module)
 endif()
 if(HAUBERK_TESTS)

@@ -6,8 +6,6 @@ target_link_libraries(hauberk_test_support PUBLIC Hauberk::kernels GTest::gtest 
 
 add_subdirectory(Kernels)
 if(HAUBERK_MODULE)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Module/CMakeLists.txt)
-    add_subdirectory(Module)
-  endif()
+  add_subdirectory(Module)
   add_subdirectory(Benchmarks)
 endif()

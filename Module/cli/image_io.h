@@ -1,0 +1,34 @@
+// What the reader and the writer of images share.
+#pragma once
+
+#include "itkImageIOBase.h"
+
+#include <string>
+
+namespace cli {
+
+// In the order of hb_pixel.
+inline constexpr itk::IOComponentEnum component_types[] = {
+    itk::IOComponentEnum::UCHAR,     itk::IOComponentEnum::CHAR,     itk::IOComponentEnum::USHORT,
+    itk::IOComponentEnum::SHORT,     itk::IOComponentEnum::UINT,     itk::IOComponentEnum::INT,
+    itk::IOComponentEnum::ULONGLONG, itk::IOComponentEnum::LONGLONG, itk::IOComponentEnum::FLOAT,
+    itk::IOComponentEnum::DOUBLE};
+
+// The last line of one of ITK's reports, without the class and address that it starts with.
+inline std::string cause_of(std::string report) {
+  report.erase(report.find_last_not_of(" \r\n") + 1);
+  report.erase(0, report.rfind('\n') + 1);
+  const size_t address = report.find("(0x");
+  const size_t end = report.find("): ", address);
+  return end == std::string::npos ? report : report.substr(end + 3);
+}
+
+inline void select_everything(itk::ImageIOBase &io) {
+  itk::ImageIORegion region(io.GetNumberOfDimensions());
+  for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
+    region.SetSize(axis, io.GetDimensions(axis));
+  }
+  io.SetIORegion(region);
+}
+
+} // namespace cli

@@ -1,0 +1,40 @@
+// Image files, read and written through ITK in their own pixel type.
+#pragma once
+
+#include <hauberk/hauberk.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace itk {
+class HauberkContext;
+}
+
+namespace cli {
+
+struct Image {
+  hb_volume volume{};
+  unsigned dimension = 3; // 2 for a picture, which is then a volume of one slice
+  std::shared_ptr<void> storage;
+};
+
+// Uninitialised voxels in host memory.
+Image make_image(itk::HauberkContext &context, const hb_grid &grid, hb_pixel pixel,
+                 unsigned components = 1);
+
+// Reads a file or a folder of DICOM files, and refuses one that ITK would misread. Adds what the
+// reader remarked on to `warnings`.
+Image read_image(itk::HauberkContext &context, const std::string &path,
+                 std::vector<std::string> &warnings);
+
+// These refuse a name whose format cannot hold the result.
+void check_image_name(const std::string &path);
+void check_transform_name(const std::string &path);
+
+void write_image(const std::string &path, const hb_volume &volume, unsigned dimension = 3);
+
+// Writes 3 floats a voxel: as a vector image, or to .h5 as a displacement field transform.
+void write_field(const std::string &path, const hb_grid &grid, float *vectors);
+
+} // namespace cli

@@ -1,0 +1,181 @@
+#include "meshes.h"
+
+#include "failure.h"
+#include "outputs.h"
+
+#include <vtkErrorCode.h>
+#include <vtkFieldData.h>
+#include <vtkLogger.h>
+#include <vtkNew.h>
+#include <vtkOBJReader.h>
+#include <vtkOBJWriter.h>
+#include <vtkPLYReader.h>
+#include <vtkPLYWriter.h>
+#include <vtkPointData.h>
+#include <vtkPolyDataReader.h>
+#include <vtkPolyDataWriter.h>
+#include <vtkSTLReader.h>
+#include <vtkSTLWriter.h>
+#include <vtkStringArray.h>
+#include <vtkStringOutputWindow.h>
+#include <vtkXMLPolyDataReader.h>
+#include <vtkXMLPolyDataWriter.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+namespace cli {
+namespace {
+
+const char *const lps_mark = "Hauberk mesh. SPACE=LPS";
+
+// VTK reports most failures only as text, so this collects it in place of the terminal.
+class Complaints {
+public:
+  Complaints() {
+    vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
+    vtkOutputWindow::SetInstance(window_);
+  }
+  bool contain(const char *words) const {
+    return window_->GetOutput().find(words) != std::string::npos;
+  }
+
+private:
+  vtkNew<vtkStringOutputWindow> window_;
+};
+
+template <typename Reader> vtkSmartPointer<vtkPolyData> read_with(const std::string &path) {
+  const Complaints complaints;
+  vtkNew<Reader> reader;
+  reader->SetFileName(path.c_str());
+  reader->Update();
+  // The legacy reader only warns of data that end too soon.
+  if (reader->GetErrorCode() != vtkErrorCode::NoError || complaints.contain("ERROR") ||
+      complaints.contain("Error reading")) {
+    throw FileFailure(path, "is truncated, damaged, or no polygon mesh of this format");
+  }
+  return reader->GetOutput();
+}
+
+template <typename Writer>
+void write_with(Writer &writer, const std::string &path, vtkPolyData &mesh) {
+  const Complaints complaints;
+  writer.SetFileName(path.c_str());
+  writer.SetInputData(&mesh);
+  writer.Write();
+  if (writer.GetErrorCode() != vtkErrorCode::NoError) {
+    throw std::runtime_error(vtkErrorCode::GetStringFromErrorCode(writer.GetErrorCode()));
+  }
+  if (complaints.contain("ERROR")) {
+    throw std::runtime_error("this format cannot hold the mesh");
+  }
+}
+
+void write_vtp(const std::string &path, vtkPolyData &mesh) {
+  vtkNew<vtkStringArray> space;
+  space->SetName("SPACE");
+  space->InsertNextValue("LPS");
+  mesh.GetFieldData()->AddArray(space);
+  vtkNew<vtkXMLPolyDataWriter> writer;
+  writer->SetCompressorTypeToNone(); // zlib would take longer than all the kernels
+  writer->EncodeAppendedDataOff();
+  writer->SetHeaderTypeToUInt64();
+  write_with(*writer, path, mesh);
+}
+
+void write_vtk(const std::string &path, vtkPolyData &mesh) {
+  vtkNew<vtkPolyDataWriter> writer;
+  writer->SetHeader(lps_mark);
+  writer->SetFileTypeToBinary();
+  writer->SetFileVersion(42); // the last that ITK and most other programs read
+  write_with(*writer, path, mesh);
+}
+
+void write_stl(const std::string &path, vtkPolyData &mesh) {
+  vtkNew<vtkSTLWriter> writer;
+  writer->SetHeader(lps_mark);
+  writer->SetFileTypeToBinary();
+  write_with(*writer, path, mesh);
+}
+
+void write_ply(const std::string &path, vtkPolyData &mesh) {
+  vtkNew<vtkPLYWriter> writer;
+  writer->AddComment("SPACE=LPS");
+  writer->SetFileTypeToBinary();
+  write_with(*writer, path, mesh);
+}
+
+// VTK's writer has no comments, so its file is copied in after one.
+void write_obj(const std::string &path, vtkPolyData &mesh) {
+  const std::string bare = path + ".obj";
+  vtkNew<vtkOBJWriter> writer;
+  write_with(*writer, bare, mesh);
+  std::ofstream file(path, std::ios::binary);
+  file << "# " << lps_mark << '\n';
+  if (std::filesystem::file_size(bare) > 0) {
+    file << std::ifstream(bare, std::ios::binary).rdbuf();
+  }
+  if (!file.flush()) {
+    throw std::runtime_error(std::strerror(errno));
+  }
+  std::filesystem::remove(bare);
+}
+
+struct Format {
+  vtkSmartPointer<vtkPolyData> (*read)(const std::string &);
+  void (*write)(const std::string &, vtkPolyData &);
+};
+
+Format format_of(const std::string &path) {
+  static const std::map<std::string, Format> formats = {
+      {".vtp", {read_with<vtkXMLPolyDataReader>, write_vtp}},
+      {".vtk", {read_with<vtkPolyDataReader>, write_vtk}},
+      {".stl", {read_with<vtkSTLReader>, write_stl}},
+      {".ply", {read_with<vtkPLYReader>, write_ply}},
+      {".obj", {read_with<vtkOBJReader>, write_obj}}};
+  const auto found = formats.find(extension_of(path));
+  if (found == formats.end()) {
+    throw WrongCall(path + ": a mesh's extension must be .vtp, .vtk, .stl, .ply or .obj");
+  }
+  return found->second;
+}
+
+void flip_x_and_y(vtkDataArray *vectors) {
+  for (vtkIdType tuple = 0; vectors != nullptr && tuple < vectors->GetNumberOfTuples(); ++tuple) {
+    vectors->SetComponent(tuple, 0, -vectors->GetComponent(tuple, 0));
+    vectors->SetComponent(tuple, 1, -vectors->GetComponent(tuple, 1));
+  }
+}
+
+} // namespace
+
+void check_mesh_name(const std::string &path) { format_of(path); }
+
+vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) {
+    throw FileFailure(path, std::string("cannot be opened: ") + std::strerror(errno));
+  }
+  std::string header(4096, '\0'); // where every format but .vtp has its mark
+  file.read(header.data(), static_cast<std::streamsize>(header.size()));
+
+  vtkSmartPointer<vtkPolyData> mesh = format_of(path).read(path);
+  if (mesh->GetNumberOfPoints() == 0) {
+    throw FileFailure(path, "holds no points");
+  }
+  auto *space = vtkStringArray::SafeDownCast(mesh->GetFieldData()->GetAbstractArray("SPACE"));
+  if (header.find("SPACE=RAS") != std::string::npos ||
+      (space != nullptr && space->GetNumberOfValues() > 0 && space->GetValue(0) == "RAS")) {
+    flip_x_and_y(mesh->GetPoints()->GetData());
+    flip_x_and_y(mesh->GetPointData()->GetNormals());
+    flip_x_and_y(mesh->GetPointData()->GetVectors());
+  }
+  mesh->GetFieldData()->RemoveArray("SPACE");
+  return mesh;
+}
+
+void write_mesh(const std::string &path, vtkPolyData &mesh) { format_of(path).write(path, mesh); }
+
+} // namespace cli

@@ -1,0 +1,53 @@
+// Output files that appear whole or not at all.
+//
+// Each is written under its own name into a hidden folder beside its place, so that a header finds
+// its data file, and all are renamed together once every one is complete.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+// The lower-case extension, such as ".nrrd" or ".nii.gz".
+std::string extension_of(const std::string &path);
+
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
+  int signal;
+};
+
+class Outputs {
+public:
+  // Empty names are ignored.
+  explicit Outputs(const std::vector<std::string> &inputs);
+  Outputs(const Outputs &) = delete;
+  Outputs &operator=(const Outputs &) = delete;
+  ~Outputs();
+
+  // Makes a folder for outputs; without a commit() it is removed again.
+  void make_folder(const std::string &path);
+
+  // Refuses, before the work, a path that cannot be written or that names an input or an output.
+  void plan(const std::string &path);
+
+  // Has `writer` make the hidden copy of a planned path. Several threads may call this.
+  void write(const std::string &path, const std::function<void(const std::string &)> &writer);
+
+  void commit();
+
+private:
+  std::vector<std::filesystem::path> inputs_;
+  std::vector<std::filesystem::path> planned_;
+  std::map<std::string, std::filesystem::path> hidden_; // the folder for each output
+  std::vector<std::filesystem::path> made_folders_;     // the innermost first
+};
+
+// From the first Outputs on, Ctrl-C only sets a flag, so that the work can end tidily.
+bool interrupted();
+void stop_if_interrupted();
+
+} // namespace cli

@@ -1,0 +1,12 @@
+// The main job's picture: the surface and a slice through the first pull, before and after.
+#pragma once
+
+#include <hauberk/hauberk.h>
+
+#include <string>
+
+namespace cli {
+
+void write_preview(const std::string &path, const hb_volume &scan, const hb_job &job);
+
+} // namespace cli

@@ -1,0 +1,147 @@
+#ifndef itkFastBinaryThresholdImageFilter_h
+#define itkFastBinaryThresholdImageFilter_h
+
+#include "itkBinaryThresholdImageFilter.h"
+#include "itkHauberkVolume.h"
+#include "itkImageAlgorithm.h"
+
+namespace itk {
+namespace hauberk {
+
+/** \class DeviceThresholdBase
+ * \brief The settings of BinaryThresholdImageFilter, which cannot itself take a device image.
+ * \ingroup Hauberk */
+template <typename TInputImage, typename TOutputImage>
+class ITK_TEMPLATE_EXPORT DeviceThresholdBase
+    : public ImageToImageFilter<TInputImage, TOutputImage> {
+public:
+  using Superclass = ImageToImageFilter<TInputImage, TOutputImage>;
+  using InputPixelType = typename TInputImage::PixelType;
+  using OutputPixelType = typename TOutputImage::PixelType;
+
+  itkSetMacro(LowerThreshold, InputPixelType);
+  itkGetConstMacro(LowerThreshold, InputPixelType);
+  itkSetMacro(UpperThreshold, InputPixelType);
+  itkGetConstMacro(UpperThreshold, InputPixelType);
+  itkSetMacro(InsideValue, OutputPixelType);
+  itkGetConstMacro(InsideValue, OutputPixelType);
+  itkSetMacro(OutsideValue, OutputPixelType);
+  itkGetConstMacro(OutsideValue, OutputPixelType);
+
+protected:
+  /** Device images are not streamed. */
+  void EnlargeOutputRequestedRegion(DataObject *output) override {
+    output->SetRequestedRegionToLargestPossibleRegion();
+  }
+
+  void PrintSelf(std::ostream &os, Indent indent) const override {
+    Superclass::PrintSelf(os, indent);
+    os << indent << "OutsideValue: " << +m_OutsideValue << '\n';
+    os << indent << "InsideValue: " << +m_InsideValue << '\n';
+    os << indent << "LowerThreshold: " << +m_LowerThreshold << '\n';
+    os << indent << "UpperThreshold: " << +m_UpperThreshold << '\n';
+  }
+
+private:
+  InputPixelType m_LowerThreshold{NumericTraits<InputPixelType>::NonpositiveMin()};
+  InputPixelType m_UpperThreshold{NumericTraits<InputPixelType>::max()};
+  OutputPixelType m_InsideValue{NumericTraits<OutputPixelType>::max()};
+  OutputPixelType m_OutsideValue{};
+};
+
+template <typename TInputImage, typename TOutputImage>
+using ThresholdBase = std::conditional_t<IsOnDevice<TInputImage> || IsOnDevice<TOutputImage>,
+                                         DeviceThresholdBase<TInputImage, TOutputImage>,
+                                         BinaryThresholdImageFilter<TInputImage, TOutputImage>>;
+
+} // namespace hauberk
+
+/** \class FastBinaryThresholdImageFilter
+ * \brief BinaryThresholdImageFilter, vectorised on the CPU or run on a CUDA card.
+ *
+ * It has the settings, defaults, errors and results of ITK's filter, from which it derives, in any
+ * dimension, streamed or in place. Either image may also be a HauberkDeviceImage. What the kernels
+ * do not cover, such as adaptors and bool pixels, is left to ITK's own code.
+ *
+ * \sa FastBinaryThresholdImageFilterFactory
+ * \ingroup Hauberk */
+template <typename TInputImage, typename TOutputImage>
+class ITK_TEMPLATE_EXPORT FastBinaryThresholdImageFilter
+    : public hauberk::ThresholdBase<TInputImage, TOutputImage> {
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(FastBinaryThresholdImageFilter);
+  using Self = FastBinaryThresholdImageFilter;
+  using Superclass = hauberk::ThresholdBase<TInputImage, TOutputImage>;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+  itkNewMacro(Self);
+  itkTypeMacro(FastBinaryThresholdImageFilter, BinaryThresholdImageFilter);
+
+  /** The shared context by default. */
+  itkHauberkContextMacro();
+
+protected:
+  FastBinaryThresholdImageFilter() = default;
+  ~FastBinaryThresholdImageFilter() override = default;
+
+  void GenerateData() override {
+    if constexpr (!hauberk::IsSupported<TInputImage> || !hauberk::IsSupported<TOutputImage> ||
+                  unsigned{TInputImage::ImageDimension} != TOutputImage::ImageDimension) {
+      Superclass::GenerateData();
+    } else if constexpr (hauberk::IsOnDevice<TInputImage> || hauberk::IsOnDevice<TOutputImage>) {
+      hauberk::AllocateOutput(*this->GetOutput(), GetContext());
+      Threshold(*this->GetInput());
+    } else {
+      GenerateOnHost();
+    }
+  }
+
+  void PrintSelf(std::ostream &os, Indent indent) const override {
+    Superclass::PrintSelf(os, indent);
+    os << indent << "Context: " << GetContext() << '\n';
+  }
+
+private:
+  void GenerateOnHost() {
+    const auto region = this->GetOutput()->GetRequestedRegion();
+    if (region.GetNumberOfPixels() == 0 ||
+        !(this->GetLowerThreshold() <= this->GetUpperThreshold())) {
+      Superclass::GenerateData(); // ITK's own error for crossed bounds, and its answer to NaN
+      return;
+    }
+    this->AllocateOutputs();
+    const TInputImage &input = *this->GetInput();
+    const auto span =
+        input.ComputeOffset(region.GetUpperIndex()) - input.ComputeOffset(region.GetIndex()) + 1;
+    if (static_cast<SizeValueType>(span) == region.GetNumberOfPixels()) {
+      Threshold(input);
+      return;
+    }
+    auto packed = Image<typename TInputImage::PixelType, TInputImage::ImageDimension>::New();
+    packed->SetRegions(region);
+    packed->Allocate();
+    ImageAlgorithm::Copy(&input, packed.GetPointer(), region, region);
+    Threshold(*packed);
+  }
+
+  /** The output's region must be one run of pixels in `input`. */
+  template <typename TImage> void Threshold(const TImage &input) {
+    const TOutputImage &output = *this->GetOutput();
+    const auto &region = output.GetBufferedRegion();
+    const hb_grid run = hb_grid_make(static_cast<int64_t>(region.GetNumberOfPixels()), 1, 1);
+    const hb_volume from = hauberk::VolumeOf(input, run, input.ComputeOffset(region.GetIndex()));
+    const hb_volume to = hauberk::VolumeOf(output, run);
+    const auto lower = this->GetLowerThreshold();
+    const auto upper = this->GetUpperThreshold();
+    const auto inside = this->GetInsideValue();
+    const auto outside = this->GetOutsideValue();
+    HauberkCall call(GetContext(), *this);
+    call.Check(hb_threshold_typed(call.Get(), &from, &lower, &upper, &inside, &outside, &to));
+  }
+
+  HauberkContext::Pointer m_Context;
+};
+
+} // namespace itk
+
+#endif

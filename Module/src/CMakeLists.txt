@@ -1,0 +1,30 @@
+set(sources
+  itkChainMailBody.cxx
+  itkFastBinaryThresholdImageFilterFactory.cxx
+  itkHauberkContext.cxx
+  itkPolyDataObject.cxx)
+
+if(hauberk_packaged_itk)
+  include(GenerateExportHeader)
+  set(export_header ${Hauberk_BINARY_DIR}/include/HauberkExport.h)
+  add_library(Hauberk SHARED ${sources})
+  generate_export_header(Hauberk EXPORT_MACRO_NAME Hauberk_EXPORT EXPORT_FILE_NAME ${export_header})
+  set_target_properties(Hauberk PROPERTIES
+    OUTPUT_NAME itkHauberk EXPORT_NAME itk INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  target_include_directories(Hauberk PUBLIC
+    $<BUILD_INTERFACE:${Hauberk_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${Hauberk_BINARY_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk>)
+  target_include_directories(Hauberk SYSTEM PUBLIC "$<BUILD_INTERFACE:${ITK_INCLUDE_DIRS}>")
+  target_link_libraries(Hauberk PUBLIC ITKCommon ITKTransform)
+  install(TARGETS Hauberk EXPORT HauberkTargets)
+  install(DIRECTORY ../include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk)
+  install(FILES ${export_header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk)
+else()
+  itk_module_add_library(Hauberk ${sources})
+endif()
+
+target_compile_features(Hauberk PUBLIC cxx_std_17)
+target_link_libraries(Hauberk LINK_PUBLIC hauberk_kernels ${VTK_LIBRARIES})
+# No voxel is touched here, and ITK's templates take far longer to compile at higher levels.
+target_compile_options(Hauberk PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
