@@ -45,6 +45,9 @@ endif()
 add_library(Hauberk::itk ALIAS Hauberk)
 
 if(NOT ITK_SOURCE_DIR)
+  # In this folder, because VTK's targets look for their dependencies where they were imported.
+  find_package(VTK REQUIRED COMPONENTS
+    CommonCore IOGeometry IOImage IOLegacy IOPLY IOXML RenderingCore RenderingFreeType)
   add_subdirectory(cli)
   add_subdirectory(examples)
 endif()

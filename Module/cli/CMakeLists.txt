@@ -4,8 +4,6 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ITK REQUIRED COMPONENTS
   ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG ITKIOTransformHDF5 ITKIOVTK ITKNIFTI)
-find_package(VTK REQUIRED COMPONENTS
-  CommonCore CommonDataModel IOGeometry IOImage IOLegacy IOPLY IOXML RenderingCore RenderingFreeType)
 
 add_executable(hauberk
   canvas.cpp commands.cpp main.cpp meshes.cpp outputs.cpp preview.cpp read_image.cpp session.cpp

@@ -36,8 +36,9 @@ int main() try {
   deform->Update();
 
   vtkPolyData *dented = deform->GetMesh()->GetPolyData();
-  std::cout << dented->GetNumberOfPolys() << " triangles; the front went from y = "
-            << surface->GetPolyData()->GetBounds()[2] << " to " << dented->GetBounds()[2] << '\n';
+  std::cout << dented->GetNumberOfPolys()
+            << " triangles; the front went from y = " << surface->GetPolyData()->GetBounds()[2]
+            << " to " << dented->GetBounds()[2] << '\n';
   return 0;
 } catch (const std::exception &error) {
   std::cerr << error.what() << '\n';

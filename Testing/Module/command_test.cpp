@@ -1,0 +1,466 @@
+// The command and the example as subprocesses, on files that ITK and VTK write and read back.
+#include "Module/measures.h"
+#include "Support/fixture.h"
+
+#include "itkGDCMImageIOFactory.h"
+#include "itkHDF5TransformIOFactory.h"
+#include "itkImageFileReader.h"
+#include "itkImageFileWriter.h"
+#include "itkMetaImageIOFactory.h"
+#include "itkNiftiImageIOFactory.h"
+#include "itkNrrdImageIOFactory.h"
+#include "itkTransformFileReader.h"
+
+#include <nlohmann/json.hpp>
+#include <vtkOBJReader.h>
+#include <vtkPLYReader.h>
+#include <vtkPolyDataReader.h>
+#include <vtkSTLReader.h>
+#include <vtkXMLPolyDataReader.h>
+
+#include <csignal>
+#include <fcntl.h>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+extern char **environ; // NOLINT(readability-redundant-declaration): only glibc declares it
+
+namespace {
+
+namespace fs = std::filesystem;
+using namespace support;
+using Json = nlohmann::json;
+using Scan = itk::Image<float, 3>;
+using Field = itk::Image<itk::Vector<float, 3>, 3>;
+using Words = std::vector<std::string>;
+
+std::string text_of(const fs::path &path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+void put(const std::string &path, const std::string &text) {
+  std::ofstream(path, std::ios::binary) << text;
+}
+
+bool has(const std::string &text, const std::string &words) {
+  return text.find(words) != std::string::npos;
+}
+
+std::set<fs::path> listing() { return {fs::recursive_directory_iterator("."), {}}; }
+
+template <typename TImage = Scan> typename TImage::Pointer load(const std::string &path) {
+  return itk::ReadImage<TImage>(path);
+}
+
+template <typename Reader = vtkXMLPolyDataReader>
+vtkSmartPointer<vtkPolyData> load_mesh(const std::string &path) {
+  vtkNew<Reader> reader;
+  reader->SetFileName(path.c_str());
+  reader->Update();
+  return reader->GetOutput();
+}
+
+itk::IOComponentEnum pixel_in(const std::string &path) {
+  const auto io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+  io->SetFileName(path);
+  io->ReadImageInformation();
+  return io->GetComponentType();
+}
+
+struct Result {
+  int code;
+  std::string out;
+  std::string err;
+};
+
+// Each test runs in a folder of its own, which holds a ball in ball.nrrd.
+class Command : public testing::Test {
+protected:
+  static void SetUpTestSuite() {
+    itk::NrrdImageIOFactory::RegisterOneFactory();
+    itk::NiftiImageIOFactory::RegisterOneFactory();
+    itk::MetaImageIOFactory::RegisterOneFactory();
+    itk::GDCMImageIOFactory::RegisterOneFactory();
+    itk::HDF5TransformIOFactory::RegisterOneFactory();
+  }
+
+  void SetUp() override {
+    fs::create_directories(folder_ / "work");
+    fs::current_path(folder_ / "work");
+    ball = draw<Scan>({{{0, 0, 0}}, {{21, 21, 21}}}, [](auto at) {
+      return std::max(0., 800 - 100 * std::hypot(at[0] - 10, at[1] - 10, at[2] - 10));
+    });
+    place_awkwardly(*ball);
+    centre = ball->TransformIndexToPhysicalPoint<double>({{10, 10, 10}});
+    itk::WriteImage(ball, "ball.nrrd");
+  }
+
+  void TearDown() override {
+    fs::current_path(home_);
+    fs::remove_all(folder_);
+  }
+
+  // The programs lie beside this one.
+  pid_t start(const std::string &program, Words words) const {
+    words.insert(words.begin(), (programs_ / program).string());
+    std::vector<char *> pointers(words.size() + 1);
+    std::transform(words.begin(), words.end(), pointers.begin(),
+                   [](auto &word) { return word.data(); });
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, 1, "../out", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_addopen(&actions, 2, "../err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    pid_t child = 0;
+    const int error = posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) {
+      throw std::runtime_error("cannot start " + words[0]);
+    }
+    return child;
+  }
+
+  static Result finish(pid_t child) {
+    int status = 0;
+    waitpid(child, &status, 0);
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, text_of("../out"), text_of("../err")};
+  }
+
+  Result hauberk(const Words &words) const { return finish(start("hauberk", words)); }
+
+  Json report(Words words) const {
+    words.emplace_back("--json");
+    const Result result = hauberk(words);
+    EXPECT_EQ(result.code, 0) << result.err;
+    return Json::parse(result.out);
+  }
+
+  // The call must fail with one line that has all the `causes`, and leave no file behind.
+  void refuses(const Words &words, int code, const Words &causes) const {
+    SCOPED_TRACE(testing::PrintToString(words));
+    const auto before = listing();
+    const Result result = hauberk(words);
+    EXPECT_EQ(result.code, code) << result.err;
+    EXPECT_EQ(std::count(result.err.begin(), result.err.end(), '\n'), 1) << result.err;
+    for (const std::string &cause : causes) {
+      EXPECT_TRUE(has(result.err, cause)) << result.err;
+    }
+    EXPECT_EQ(result.out, "");
+    EXPECT_EQ(listing(), before);
+  }
+
+  void refuses_to_read(const std::string &path, const std::string &cause) const {
+    refuses({"surface", path, "out.vtp", "--iso", "1"}, 1, {path, cause});
+  }
+
+  std::string pull_at_centre(double sign, const std::string &by) const {
+    return std::to_string(sign * centre[0]) + ',' + std::to_string(sign * centre[1]) + ',' +
+           std::to_string(centre[2]) + ':' + by + ":2";
+  }
+
+  Scan::Pointer ball;
+  Point centre;
+
+private:
+  fs::path home_ = fs::current_path();
+  fs::path programs_ = fs::absolute(testing::internal::GetArgvs()[0]).parent_path();
+  fs::path folder_ = fs::temp_directory_path() / ("hauberk tést " + std::to_string(getpid()));
+};
+
+TEST_F(Command, TheExampleDentsItsBall) {
+  const Result result = finish(start("hauberk-example", {}));
+  ASSERT_EQ(result.code, 0) << result.err;
+  ASSERT_TRUE(has(result.out, "from y = -30.5 to ")) << result.out;
+  EXPECT_GT(std::stod(result.out.substr(result.out.rfind(' '))), -29);
+}
+
+TEST_F(Command, InfoGivesGeometryAndLabelsInEitherSpace) {
+  EXPECT_EQ(report({"info"})["version"], hb_version());
+  report({"threshold", "ball.nrrd", "label.nrrd", "--lower", "450", "--inside", "7"});
+  const Json info = report({"info", "label.nrrd", "--ras"});
+  EXPECT_EQ(info["size"], Json({21, 21, 21}));
+  EXPECT_EQ(info["range"], Json({0, 7}));
+  ASSERT_EQ(info["labels"].size(), 1U);
+  EXPECT_EQ(info["labels"][0]["label"], 7);
+  const Point ras(info["labels"][0]["centroid"].get<std::array<double, 3>>());
+  EXPECT_LT(ras.EuclideanDistanceTo(point(-centre[0], -centre[1], centre[2])), 1e-6);
+}
+
+TEST_F(Command, ThresholdKeepsGeometryInEveryFormat) {
+  ball->SetPixel({{0, 0, 0}}, NAN);
+  const auto expected = draw<Scan>(ball->GetBufferedRegion(), [&](auto at) {
+    return ball->GetPixel(at) >= -5 && ball->GetPixel(at) <= 300.5 ? 0 : 9;
+  });
+  for (const std::string extension : {".nrrd", ".nhdr", ".nii", ".nii.gz", ".mha", ".mhd"}) {
+    SCOPED_TRACE(extension);
+    itk::WriteImage(ball, "in" + extension);
+    report({"threshold", "in" + extension, "out" + extension, "--lower", "-5", "--upper=300.5",
+            "--inside", "0", "--outside", "9"});
+    const auto mask = load("out" + extension);
+    EXPECT_EQ(pixel_in("out" + extension), itk::IOComponentEnum::UCHAR);
+    EXPECT_EQ(voxels_of(*mask), voxels_of(*expected));
+    EXPECT_LT(
+        mask->TransformIndexToPhysicalPoint<double>({{10, 10, 10}}).EuclideanDistanceTo(centre),
+        1e-4);
+  }
+}
+
+TEST_F(Command, SurfaceWritesEveryFormatMarkedAsLps) {
+  const std::pair<std::string, vtkSmartPointer<vtkPolyData> (*)(const std::string &)> formats[] = {
+      {"out.vtp", load_mesh<>},
+      {"out.vtk", load_mesh<vtkPolyDataReader>},
+      {"out.STL", load_mesh<vtkSTLReader>},
+      {"out.ply", load_mesh<vtkPLYReader>},
+      {"out.obj", load_mesh<vtkOBJReader>}};
+  for (const auto &[name, reader] : formats) {
+    SCOPED_TRACE(name);
+    const Json result = report({"surface", "ball.nrrd", name, "--iso", "200"});
+    const auto mesh = reader(name);
+    const Measures measures = measure(*mesh);
+    EXPECT_EQ(result["points"], mesh->GetNumberOfPoints());
+    EXPECT_EQ(result["triangles"], mesh->GetNumberOfPolys());
+    EXPECT_TRUE(measures.closed);
+    EXPECT_NEAR(measures.volume, 1000 * result["surface_ml"].get<double>(), 0.1);
+    EXPECT_NEAR(measures.volume / (2.5 * 4 / 3 * M_PI * 6 * 6 * 6), 1, 0.03);
+    EXPECT_LT(measures.centre.EuclideanDistanceTo(centre), 0.01);
+    EXPECT_TRUE(name == "out.vtp" ? has(text_of(name), "Name=\"SPACE\"")
+                                  : has(text_of(name).substr(0, 200), "SPACE=LPS"));
+
+    const Result empty = hauberk({"surface", "ball.nrrd", name, "--iso", "900"});
+    EXPECT_EQ(empty.code, 0);
+    EXPECT_TRUE(has(empty.err, "warning") && has(empty.err, "0 to 800")) << empty.err;
+  }
+}
+
+TEST_F(Command, DeformsOutputsAgreeInLpsAndRas) {
+  put("ras.obj", "# SPACE=RAS\nv " + std::to_string(-centre[0]) + ' ' + std::to_string(-centre[1]) +
+                     ' ' + std::to_string(centre[2]) + "\nv 0 0 0\nv 1 0 0\nf 1 2 3\n");
+  const Json result =
+      report({"deform", "ball.nrrd", "--materials", "uniform", "--pull",
+              pull_at_centre(1, "-1,2,0.5"), "--displacement", "u.nii.gz", "--transform", "t.h5",
+              "--image", "lps.mhd", "--mesh", "ras.obj", "moved.vtp"});
+  EXPECT_EQ(result["reached"], 1);
+  const auto by = point(-1, 2, 0.5).GetVectorFromOrigin();
+  const itk::Vector<double, 3> moved = load<Field>("u.nii.gz")->GetPixel({{10, 10, 10}});
+  EXPECT_LT((moved - by).GetNorm(), 1e-3);
+  EXPECT_LT(Point(load_mesh("moved.vtp")->GetPoint(0)).EuclideanDistanceTo(centre + by), 0.01);
+
+  const auto reader = itk::TransformFileReader::New();
+  reader->SetFileName("t.h5");
+  reader->Update();
+  const auto &transform =
+      dynamic_cast<itk::Transform<double, 3, 3> &>(*reader->GetTransformList()->front());
+  EXPECT_LT(transform.TransformPoint(centre + by).EuclideanDistanceTo(centre), 0.1);
+
+  report({"deform", "--ras", "--pull", pull_at_centre(-1, "1,-2,0.5"), "ball.nrrd", "--materials",
+          "uniform", "--image", "ras.nrrd"});
+  EXPECT_EQ(voxels_of(*load("ras.nrrd")), voxels_of(*load("lps.mhd")));
+  EXPECT_NE(voxels_of(*load("ras.nrrd")), voxels_of(*ball));
+}
+
+TEST_F(Command, DeformReadsMaterialsAndFixedTissue) {
+  put("stiff.json", R"({"version": 1, "materials": [{"name": "gel", "range": [1, 900],
+    "stretch": 0.1, "compress": 0.1, "shear": 0.1, "modulus_kpa": 1}]})");
+  report({"threshold", "ball.nrrd", "shell.nrrd", "--upper", "100"});
+  const Json result =
+      report({"deform", "ball.nrrd", "--materials", "stiff.json", "--fix", "shell.nrrd", "--relax",
+              "none", "--pull", pull_at_centre(1, "0,0,9")});
+  EXPECT_GT(result["reached"], 0);
+  EXPECT_LT(result["reached"], 0.2);
+  EXPECT_FALSE(result["warnings"].empty());
+
+  put("wrong.json", R"({"version": 1, "colour": 2, "materials": []})");
+  refuses({"deform", "ball.nrrd", "--materials", "wrong.json", "--press", "left:1"}, 1,
+          {"wrong.json", "colour"});
+}
+
+TEST_F(Command, RefusesWrongCalls) {
+  refuses({}, 2, {"--help"});
+  refuses({"surface", "ball.nrrd", "out.vtp"}, 2, {"--iso"});
+  refuses({"surface", "ball.nrrd", "out.vtp", "--iso", "nan"}, 2, {"NaN"});
+  refuses({"surface", "missing.nrrd", "out.txt", "--iso", "1"}, 2, {"out.txt", ".stl"});
+  refuses({"threshold", "ball.nrrd", "out.nrrd", "--lower", "2", "--upper", "1"}, 2, {"above"});
+  refuses({"threshold", "ball.nrrd", "out.nrrd", "--inside", "256"}, 2, {"--inside"});
+  refuses({"threshold", "ball.nrrd", "./ball.nrrd", "--body"}, 2, {"ball.nrrd", "input"});
+  refuses({"info", "--device", "gpu"}, 2, {"--device"});
+  refuses({"deform", "ball.nrrd", "--pull", "1,2,nan:0,0,1"}, 2, {"--pull"});
+  refuses({"deform", "ball.nrrd", "--press", "top:3"}, 2, {"--press"});
+  refuses({"deform", "ball.nrrd", "--press", "left:3", "--image", "a.mhd", "--transform", "a.nhdr"},
+          2, {"a.raw", "two outputs"});
+}
+
+TEST_F(Command, RefusesBadFiles) {
+  refuses_to_read("missing.nrrd", "No such file");
+  for (const std::string name :
+       {"a.nrrd", "a.nii", "b.nii.gz", "a.mha", "packed.mha", "packed.nrrd"}) {
+    itk::WriteImage(ball, name, has(name, "packed"));
+    fs::resize_file(name, fs::file_size(name) * 3 / 4);
+    refuses_to_read(name, "truncated");
+  }
+  const std::string header = "NRRD0004\ntype: uchar\nencoding: raw\n";
+  put("flat.nrrd", header + "dimension: 2\nsizes: 2 2\n\nabcd");
+  refuses_to_read("flat.nrrd", "2D");
+  EXPECT_EQ(report({"threshold", "flat.nrrd", "out.nrrd", "--lower", "98"})["voxels"], 3);
+
+  put("zero.nrrd", header + "dimension: 3\nsizes: 2 2 1\nspace: LPS\n"
+                            "space directions: (1,0,0) (0,0,0) (0,0,1)\n\nabcd");
+  refuses_to_read("zero.nrrd", "spacing");
+  put("zero.mha", "NDims = 3\nDimSize = 2 2 1\nElementSpacing = 1 0 1\nElementType = MET_UCHAR\n"
+                  "ElementDataFile = LOCAL\nabcd");
+  refuses_to_read("zero.mha", "spacing");
+  itk::WriteImage(ball, "zero.nii");
+  put("zero.nii", text_of("zero.nii").replace(84, 4, 4, '\0')); // pixdim[2]
+  refuses_to_read("zero.nii", "spacing");
+
+  for (const std::string name : {"a.vtp", "a.vtk", "a.stl", "a.ply"}) {
+    report({"surface", "ball.nrrd", name, "--iso", "200"});
+    fs::resize_file(name, fs::file_size(name) * 3 / 4);
+    refuses({"deform", "ball.nrrd", "--press", "left:1", "--mesh", name, "b.vtp"}, 1,
+            {name, "truncated"});
+  }
+}
+
+TEST_F(Command, AFailureLeavesExistingFilesAlone) {
+  put("kept.mhd", "header");
+  put("kept.raw", "data");
+  refuses({"deform", "ball.nrrd", "--materials", "uniform", "--pull", "900,0,0:1,0,0", "--image",
+           "kept.mhd"},
+          1, {"ball.nrrd", "tissue"});
+  refuses({"threshold", "ball.nrrd", "nowhere/out.nrrd", "--lower", "1"}, 1, {"nowhere/out.nrrd"});
+  refuses({"run", "missing.nrrd", "--out", "new/folder"}, 1, {"missing.nrrd"});
+  refuses({"threshold", "ball.nrrd", "kept.mhd", "--device", "cuda:99"}, 1, {"cuda"});
+  EXPECT_EQ(text_of("kept.mhd") + text_of("kept.raw"), "headerdata");
+}
+
+TEST_F(Command, CtrlCDuringAWriteLeavesExistingFilesAlone) {
+  std::mt19937 random(1); // noise makes a mesh that takes seconds to write as text
+  itk::WriteImage(draw<Scan>({{{0, 0, 0}}, {{40, 40, 40}}}, [&](auto) { return random() % 2; }),
+                  "noise.nrrd");
+  put("kept.obj", "old");
+  const auto before = listing();
+  const pid_t child = start("hauberk", {"surface", "noise.nrrd", "kept.obj", "--iso", "0.5"});
+  const auto is_writing = [] {
+    return std::any_of(fs::directory_iterator("."), {}, [](const fs::directory_entry &entry) {
+      std::error_code gone;
+      return entry.is_directory(gone) && !fs::is_empty(entry, gone) && !gone;
+    });
+  };
+  while (!is_writing() && text_of("../out").empty() && text_of("../err").empty()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  kill(child, SIGINT);
+  EXPECT_EQ(finish(child).code, 130);
+  EXPECT_EQ(text_of("kept.obj"), "old");
+  EXPECT_EQ(listing(), before);
+}
+
+class RealScans : public Command {
+protected:
+  void SetUp() override {
+    if (abdomen.empty() || chest.empty()) {
+      GTEST_SKIP() << "HAUBERK_TEST_DATA has no real scans";
+    }
+    Command::SetUp();
+  }
+
+  static std::string data(const std::string &name) {
+    const std::string path = test_data(name);
+    return path.empty() ? path : fs::absolute(path).string();
+  }
+
+  void expect_main_job(const std::string &scan, double litres) const {
+    const Json result = report({"run", scan, "--out", "out", "--device", "cpu"});
+    EXPECT_EQ(Json::parse(text_of("out/report.json")), result);
+    EXPECT_NEAR(result["mask_ml"].get<double>() / 1000, litres, 0.1);
+    EXPECT_EQ(pixel_in("out/deformed.nrrd"), pixel_in(scan));
+    EXPECT_EQ(text_of("out/preview.png").substr(1, 3), "PNG");
+    const auto rest = load_mesh("out/surface.vtp");
+    EXPECT_TRUE(measure(*rest).closed);
+    EXPECT_GE(largest_move(*rest, *load_mesh("out/deformed.vtp")), 10);
+
+    // The table is the dense matter that lies furthest back; the skin ends well before it.
+    const auto image = load(scan);
+    double table = -HUGE_VAL;
+    itk::ImageRegionIteratorWithIndex<Scan> voxel(image, image->GetBufferedRegion());
+    for (; !voxel.IsAtEnd(); ++voxel) {
+      if (voxel.Get() >= HB_SKIN_HU) {
+        table = std::max(table, image->TransformIndexToPhysicalPoint<double>(voxel.GetIndex())[1]);
+      }
+    }
+    EXPECT_LT(rest->GetBounds()[3], table - 10);
+  }
+
+  const std::string abdomen = data("abdomen/ct.nii.gz");
+  const std::string chest = data("chest/CTChest4.nrrd");
+  const std::string dicom = data("abdomen-dicom/ct");
+  const std::string awkward = data("awkward");
+};
+
+TEST_F(RealScans, TheAbdomenHasItsKnownCountAndClosedBones) {
+  EXPECT_EQ(report({"threshold", abdomen, "a.nrrd", "--lower", "100", "--upper", "150"})["voxels"],
+            14544);
+  report({"surface", abdomen, "bones.stl", "--iso", "300"});
+  const Measures bones = measure(*load_mesh<vtkSTLReader>("bones.stl"));
+  EXPECT_TRUE(bones.closed);
+  EXPECT_GT(bones.least_area, 0);
+}
+
+TEST_F(RealScans, TheAbdomenLosesItsTableAndIsPressed) { expect_main_job(abdomen, 23.8); }
+
+TEST_F(RealScans, TheChestLosesItsTableAndIsPressed) { expect_main_job(chest, 22.0); }
+
+TEST_F(RealScans, TheMainJobAgreesOnCpuAndCuda) {
+  need_cuda();
+  if (IsSkipped() || HasFailure()) {
+    return;
+  }
+  for (const std::string device : {"cpu", "cuda"}) {
+    EXPECT_EQ(report({"run", abdomen, "--out", device, "--device", device})["device"], device);
+  }
+  EXPECT_TRUE(text_of("cpu/mask.nrrd") == text_of("cuda/mask.nrrd"));
+  EXPECT_TRUE(text_of("cpu/deformed.nrrd") == text_of("cuda/deformed.nrrd"));
+  EXPECT_LT(largest_move(*load_mesh("cpu/deformed.vtp"), *load_mesh("cuda/deformed.vtp")), 1e-3);
+}
+
+TEST_F(RealScans, ADicomFolderIsStackedOrRefused) {
+  if (dicom.empty()) {
+    GTEST_SKIP() << "HAUBERK_TEST_DATA has no DICOM series";
+  }
+  EXPECT_NEAR(report({"threshold", dicom, "body.nrrd", "--body"})["mask_ml"].get<double>(), 3300,
+              60);
+  const std::set<fs::path> files(fs::directory_iterator(dicom), {});
+  const auto body = load("body.nrrd");
+  const auto slice = load(files.begin()->string());
+  const auto place = body->TransformPhysicalPointToContinuousIndex<double>(slice->GetOrigin());
+  EXPECT_NEAR(std::hypot(place[0], place[1]), 0, 1e-3);
+  EXPECT_NEAR(std::fabs(place[2] - 9.5), 9.5, 1e-3); // one of the two ends
+
+  fs::create_directory("gap");
+  for (const fs::path &file : files) {
+    if (file != *std::next(files.begin(), 7)) {
+      fs::copy(file, "gap");
+    }
+  }
+  refuses_to_read("gap", "missing");
+}
+
+TEST_F(RealScans, AwkwardFilesAreReadRightOrRefused) {
+  if (awkward.empty()) {
+    GTEST_SKIP() << "HAUBERK_TEST_DATA has no awkward files";
+  }
+  refuses_to_read(awkward + "/tilted-dicom", "tilt");
+  refuses_to_read(awkward + "/oblique-left-handed-two-volumes.nii", "4D");
+  const Json info = report({"info", awkward + "/one-time-point.nii.gz"});
+  const Json whole = report({"info", abdomen});
+  EXPECT_EQ(info["size"], Json({122, 101, 30}));
+  EXPECT_EQ(info["origin"], whole["origin"]);
+  EXPECT_EQ(info["axes"], whole["axes"]);
+}
+
+} // namespace

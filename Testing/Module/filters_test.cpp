@@ -1,0 +1,415 @@
+// The three filters, against ITK's threshold and resampler and VTK's flying edges.
+#include "Module/measures.h"
+#include "Support/fixture.h"
+
+#include "itkChainMailDeformationImageFilter.h"
+#include "itkFastBinaryThresholdImageFilterFactory.h"
+#include "itkMarchingCubesImageToPolyDataFilter.h"
+#include "itkResampleImageFilter.h"
+#include "itkStreamingImageFilter.h"
+
+#include <vtkFlyingEdges3D.h>
+#include <vtkImageData.h>
+#include <vtkMassProperties.h>
+#include <vtkPointData.h>
+
+#include <future>
+
+namespace {
+
+using namespace support;
+using Scan = itk::Image<float, 3>;
+using Mask = itk::Image<unsigned char, 3>;
+using Threshold = itk::FastBinaryThresholdImageFilter<Scan, Mask>;
+using StockThreshold = itk::BinaryThresholdImageFilter<Scan, Mask>;
+using MarchingCubes = itk::MarchingCubesImageToPolyDataFilter<Scan>;
+using ChainMail = itk::ChainMailDeformationImageFilter<Scan>;
+
+const Scan::RegionType box({{3, -4, 5}}, {{29, 26, 23}});
+const Scan::IndexType middle{{17, 9, 16}};
+
+template <typename TImage>
+typename TImage::Pointer noise(const typename TImage::RegionType &region) {
+  std::mt19937 random(7);
+  return draw<TImage>(region, [&](auto) { return random() % 200; });
+}
+
+// Zero outside a ball, and rising smoothly to its centre.
+Scan::Pointer ball() {
+  auto image = draw<Scan>(box, [](Scan::IndexType index) {
+    const auto offset = index - middle;
+    return std::max(
+        0., 100 - (std::pow(offset[0], 2) + std::pow(offset[1], 2) + std::pow(offset[2], 2)));
+  });
+  place_awkwardly(*image);
+  return image;
+}
+
+Scan::Pointer one_voxel(Scan::IndexType start = {{0, 0, 0}}) {
+  const Scan::IndexType centre{{start[0] + 1, start[1] + 1, start[2] + 1}};
+  return draw<Scan>({start, {{3, 3, 3}}}, [&](auto index) { return index == centre; });
+}
+
+Point place_of(const itk::ImageBase<3> &image, const Scan::IndexType &index) {
+  return image.TransformIndexToPhysicalPoint<double>(index);
+}
+
+template <typename TFilter, typename TImage>
+typename TFilter::Pointer between_50_and_120(typename TFilter::Pointer filter,
+                                             const TImage &image) {
+  filter->SetInput(image);
+  filter->SetLowerThreshold(50);
+  filter->SetUpperThreshold(120);
+  filter->SetOutsideValue(3);
+  return filter;
+}
+
+std::vector<unsigned char> stock_mask(const Scan *scan) {
+  const auto stock = between_50_and_120<StockThreshold>(StockThreshold::New(), scan);
+  stock->Update();
+  return voxels_of(*stock->GetOutput());
+}
+
+std::string error_of(itk::ProcessObject &filter) {
+  try {
+    filter.Update();
+  } catch (const itk::ExceptionObject &error) {
+    return error.GetDescription();
+  }
+  return "no error";
+}
+
+class Filters : public testing::TestWithParam<Path> {
+protected:
+  void SetUp() override {
+    hb_context_options options = hb_context_defaults();
+    options.device = GetParam() == Path::cuda ? HB_DEVICE_CUDA : HB_DEVICE_CPU;
+    context = itk::HauberkContext::New(options);
+    context->SetWarningHandler([this](const char *message) { warnings += message; });
+    if (GetParam() == Path::cuda) {
+      need_cuda();
+    }
+  }
+
+  template <typename TFilter, typename TImage> typename TFilter::Pointer make(const TImage &input) {
+    auto filter = TFilter::New();
+    filter->SetContext(context);
+    filter->SetInput(input);
+    return filter;
+  }
+
+  Threshold::Pointer threshold(const Scan *scan) {
+    return between_50_and_120<Threshold>(make<Threshold>(scan), scan);
+  }
+
+  // Pulls the ball's centre by `by`.
+  ChainMail::Pointer pulled(const Scan *scan) {
+    auto filter = make<ChainMail>(scan);
+    filter->SetMaterials("uniform");
+    filter->AddPull(place_of(*scan, middle), by, 2);
+    return filter;
+  }
+
+  void expect_octahedron(const Scan *image, const Point &centre) {
+    const auto filter = make<MarchingCubes>(image);
+    filter->Update();
+    EXPECT_EQ(filter->GetPolyData()->GetNumberOfPoints(), 6);
+    EXPECT_EQ(filter->GetPolyData()->GetNumberOfPolys(), 8);
+    const Measures mesh = measure(*filter->GetPolyData());
+    EXPECT_NEAR(mesh.volume, 1.0 / 6, 1e-5);
+    EXPECT_LT(mesh.centre.EuclideanDistanceTo(centre), 1e-5) << mesh.centre;
+  }
+
+  const ChainMail::VectorType by = point(1.5, -1, 2).GetVectorFromOrigin();
+  itk::HauberkContext::Pointer context;
+  std::string warnings;
+};
+INSTANTIATE_TEST_SUITE_P(, Filters, testing::Values(Path::cpu, Path::cuda), path_name);
+
+TEST_P(Filters, ThresholdMatchesItk) {
+  const auto scan = noise<Scan>(box);
+  place_awkwardly(*scan);
+  scan->SetPixel(middle, NAN);
+  const auto filter = threshold(scan);
+  filter->Update();
+  EXPECT_EQ(voxels_of(*filter->GetOutput()), stock_mask(scan));
+  EXPECT_EQ(filter->GetOutput()->GetBufferedRegion(), box);
+  EXPECT_EQ(place_of(*filter->GetOutput(), middle), place_of(*scan, middle));
+  EXPECT_EQ(context->GetLastDevice(), context->GetDevice());
+
+  filter->SetLowerThreshold(121);
+  EXPECT_NE(error_of(*filter).find("cannot be greater than upper"), std::string::npos);
+}
+
+TEST_P(Filters, ThresholdStreamsAndKeepsToTheRequestedRegion) {
+  const auto scan = noise<Scan>(box);
+  const auto filter = threshold(scan);
+  const auto streamer = itk::StreamingImageFilter<Mask, Mask>::New();
+  streamer->SetInput(filter->GetOutput());
+  streamer->SetNumberOfStreamDivisions(5);
+  streamer->Update();
+  EXPECT_EQ(voxels_of(*streamer->GetOutput()), stock_mask(scan));
+
+  const Scan::RegionType part(middle, {{5, 4, 3}});
+  filter->GetOutput()->SetRequestedRegion(part);
+  filter->Update();
+  const auto expected =
+      draw<Mask>(part, [&](auto index) { return streamer->GetOutput()->GetPixel(index); });
+  EXPECT_EQ(voxels_of(*filter->GetOutput()), voxels_of(*expected));
+}
+
+TEST_P(Filters, ThresholdRunsInPlaceIn4DWithExact64BitBounds) {
+  using Wide = itk::Image<int64_t, 4>;
+  const int64_t base = int64_t{1} << 60;
+  const auto image =
+      draw<Wide>({{{0, 0, 0, 0}}, {{1, 1, 1, 4}}}, [&](auto at) { return base + at[3]; });
+  const int64_t *buffer = image->GetBufferPointer();
+  const auto filter = make<itk::FastBinaryThresholdImageFilter<Wide, Wide>>(image);
+  filter->SetLowerThreshold(base + 1);
+  filter->SetUpperThreshold(base + 2);
+  filter->InPlaceOn();
+  filter->Update();
+  EXPECT_EQ(filter->GetOutput()->GetBufferPointer(), buffer);
+  EXPECT_EQ(voxels_of(*filter->GetOutput()), (std::vector<int64_t>{0, INT64_MAX, INT64_MAX, 0}));
+}
+
+TEST(Factory, OverridesItksThresholdUntilItIsRemoved) {
+  const auto scan = noise<Scan>(box);
+  const auto expected = stock_mask(scan);
+  itk::FastBinaryThresholdImageFilterFactory::RegisterOneFactory();
+  EXPECT_STREQ(StockThreshold::New()->GetNameOfClass(), "FastBinaryThresholdImageFilter");
+  EXPECT_EQ(stock_mask(scan), expected);
+  itk::FastBinaryThresholdImageFilterFactory::UnRegisterOneFactory();
+  EXPECT_STREQ(StockThreshold::New()->GetNameOfClass(), "BinaryThresholdImageFilter");
+}
+
+TEST_P(Filters, ShareAContextBetweenThreads) {
+  const auto expected = stock_mask(noise<Scan>(box));
+  const auto work = [&] {
+    const auto scan = noise<Scan>(box);
+    bool same = true;
+    for (int round = 0; round < 10; ++round) {
+      const auto filter = threshold(scan);
+      filter->Update();
+      same = same && voxels_of(*filter->GetOutput()) == expected;
+    }
+    return same;
+  };
+  std::future<bool> others[] = {std::async(std::launch::async, work),
+                                std::async(std::launch::async, work)};
+  EXPECT_TRUE(work());
+  EXPECT_TRUE(others[0].get() && others[1].get());
+  EXPECT_EQ(Threshold::New()->GetContext(), ChainMail::New()->GetContext());
+}
+
+TEST_P(Filters, ReportProgressAbortAndPrintThemselves) {
+  const auto scan = ball();
+  const itk::ProcessObject::Pointer filters[] = {threshold(scan).GetPointer(),
+                                                 make<MarchingCubes>(scan).GetPointer(),
+                                                 pulled(scan).GetPointer()};
+  for (const auto &filter : filters) {
+    SCOPED_TRACE(filter->GetNameOfClass());
+    std::vector<float> progress;
+    bool abort = true;
+    filter->AddObserver(itk::ProgressEvent(), [&](const itk::EventObject &) {
+      progress.push_back(filter->GetProgress());
+      filter->SetAbortGenerateData(abort);
+    });
+    EXPECT_THROW(filter->Update(), itk::ProcessAborted);
+    abort = false;
+    progress.clear();
+    filter->SetNumberOfWorkUnits(1);
+    filter->Update();
+    ASSERT_GE(progress.size(), 2U);
+    EXPECT_TRUE(std::is_sorted(progress.begin(), progress.end()));
+    EXPECT_FLOAT_EQ(progress.back(), 1);
+    filter->RemoveAllObservers();
+    std::ostringstream text;
+    filter->Print(text);
+    EXPECT_NE(text.str().find("Context: "), std::string::npos);
+  }
+}
+
+TEST_P(Filters, SurfaceFollowsOriginDirectionAndStartIndex) {
+  const auto image = one_voxel();
+  expect_octahedron(image, point(1, 1, 1));
+  expect_octahedron(one_voxel({{5, 6, 7}}), point(6, 7, 8));
+  const double turned[] = {0, -1, 0, 1, 0, 0, 0, 0, 1};
+  const double mirrored[] = {-1, 0, 0, 0, 1, 0, 0, 0, 1};
+  for (const double *rows : {turned, mirrored}) {
+    image->SetDirection(Scan::DirectionType(vnl_matrix_fixed<double, 3, 3>(rows)));
+    expect_octahedron(image, point(-1, 1, 1));
+  }
+  image->SetOrigin(point(10, 20, 30));
+  expect_octahedron(image, point(9, 21, 31));
+}
+
+TEST_P(Filters, SurfaceHasVtksCountsAndVolume) {
+  const auto compare = [&](const Scan *scan, bool smooth) {
+    vtkNew<vtkImageData> copy;
+    copy->SetDimensions(29, 26, 23);
+    copy->SetSpacing(scan->GetSpacing().GetDataPointer());
+    copy->AllocateScalars(VTK_FLOAT, 1);
+    std::copy_n(scan->GetBufferPointer(), box.GetNumberOfPixels(),
+                static_cast<float *>(copy->GetScalarPointer()));
+    vtkNew<vtkFlyingEdges3D> peer;
+    peer->SetInputData(copy);
+    peer->SetValue(0, 30.5);
+    peer->Update();
+    const auto filter = make<MarchingCubes>(scan);
+    filter->SetIsoValue(30.5);
+    filter->ClosedOff();
+    filter->Update();
+    EXPECT_EQ(filter->GetPolyData()->GetNumberOfPoints(), peer->GetOutput()->GetNumberOfPoints());
+    if (smooth) {
+      vtkNew<vtkMassProperties> mass;
+      mass->SetInputData(peer->GetOutput());
+      EXPECT_EQ(filter->GetPolyData()->GetNumberOfPolys(), peer->GetOutput()->GetNumberOfPolys());
+      EXPECT_NEAR(measure(*filter->GetPolyData()).volume / mass->GetVolume(), 1, 2e-3);
+    }
+  };
+  compare(noise<Scan>(box), false);
+  compare(ball(), true);
+}
+
+TEST_P(Filters, SurfaceKeepsOnePolyDataThatAVtkPipelineFollows) {
+  const auto filter = make<MarchingCubes>(one_voxel());
+  vtkPolyData *mesh = filter->GetPolyData();
+  vtkNew<vtkMassProperties> mass;
+  mass->SetInputConnection(filter->GetOutputPort());
+  filter->Update();
+  EXPECT_NEAR(mass->GetVolume(), 1.0 / 6, 1e-5);
+  EXPECT_NE(mesh->GetPointData()->GetNormals(), nullptr);
+  vtkNew<vtkPolyData> kept;
+  kept->ShallowCopy(mesh);
+
+  filter->SetIsoValue(0.25);
+  filter->ComputeNormalsOff();
+  filter->Update();
+  EXPECT_EQ(filter->GetPolyData(), mesh);
+  EXPECT_NEAR(mass->GetVolume(), std::pow(1.5, 3) / 6, 1e-5);
+  EXPECT_EQ(mesh->GetPointData()->GetNormals(), nullptr);
+  EXPECT_NEAR(measure(*kept).volume, 1.0 / 6, 1e-5);
+
+  filter->SetIsoValue(2);
+  filter->Update();
+  EXPECT_EQ(mesh->GetNumberOfPoints(), 0);
+}
+
+TEST_P(Filters, ChainMailStopsARowAgainstFixedTissue) {
+  const Scan::RegionType row({{4, 0, 0}}, {{11, 1, 1}});
+  const auto filter = make<ChainMail>(draw<Scan>(row, [](auto) { return 1; }));
+  filter->SetMaterialsJSON(R"({"version": 1, "materials": [{"name": "chain", "range": [1, 1],
+    "stretch": 0.2, "compress": 0.1, "shear": 0.3, "modulus_kpa": 1}]})");
+  const auto last = draw<Mask>({{{0, 0, 0}}, {{1, 1, 1}}}, [](auto) { return 1; });
+  last->SetOrigin(point(14, 0, 0));
+  filter->SetFixedMask(last);
+  filter->AddPull(point(4, 0, 0), point(-4, 0, 0).GetVectorFromOrigin());
+  filter->SetNumberOfSweeps(0);
+  filter->GetDisplacementField()->Update();
+  EXPECT_NEAR(filter->GetReached(), 0.5, 1e-4);
+  EXPECT_FALSE(warnings.empty());
+  for (int element = 0; element < 11; ++element) {
+    EXPECT_NEAR(filter->GetDisplacementField()->GetPixel({{4 + element, 0, 0}})[0],
+                -2 + 0.2 * element, 1e-3);
+  }
+}
+
+TEST_P(Filters, ChainMailsOutputsAgreeWithEachOtherAndItksResampler) {
+  const auto scan = ball();
+  const auto filter = pulled(scan);
+  const auto surface = make<MarchingCubes>(scan);
+  surface->SetIsoValue(70.5);
+  filter->AddMesh(surface->GetOutput());
+  filter->GetMesh()->Update();
+  EXPECT_EQ(filter->GetReached(), 1);
+  const ChainMail::VectorType moved = filter->GetDisplacementField()->GetPixel(middle);
+  EXPECT_LT((moved - by).GetNorm(), 1e-3);
+
+  vtkPolyData &rest = *surface->GetPolyData();
+  vtkPolyData &carried = *filter->GetMesh()->GetPolyData();
+  ASSERT_EQ(carried.GetNumberOfPoints(), rest.GetNumberOfPoints());
+  EXPECT_GT(largest_move(rest, carried), 0.5);
+  for (vtkIdType number = 0; number < rest.GetNumberOfPoints(); number += 7) {
+    const Point back = filter->GetTransform()->TransformPoint(Point(carried.GetPoint(number)));
+    EXPECT_LT(back.EuclideanDistanceTo(Point(rest.GetPoint(number))), 0.15);
+  }
+
+  const auto resampler = itk::ResampleImageFilter<Scan, Scan>::New();
+  resampler->SetInput(scan);
+  resampler->SetTransform(filter->GetTransform());
+  resampler->SetOutputParametersFromImage(scan);
+  resampler->Update();
+  const auto ours = voxels_of(*filter->GetOutput());
+  const auto theirs = voxels_of(*resampler->GetOutput());
+  int compared = 0;
+  for (size_t voxel = 0; voxel < ours.size(); ++voxel) {
+    if (theirs[voxel] > 30) {
+      ++compared;
+      ASSERT_NEAR(ours[voxel], theirs[voxel], 0.05);
+    }
+  }
+  EXPECT_GT(compared, 1000);
+  EXPECT_NE(ours, voxels_of(*scan));
+}
+
+TEST_P(Filters, ChainMailStartsFromRestEachTimeAndRecoversFromAnError) {
+  const auto scan = ball();
+  const auto filter = pulled(scan);
+  filter->Update();
+  const auto first = voxels_of(*filter->GetOutput());
+  filter->AddPull(point(900, 0, 0), by);
+  EXPECT_NE(error_of(*filter).find("tissue"), std::string::npos);
+  filter->ClearPulls();
+  filter->AddPull(place_of(*scan, middle), by, 2);
+  filter->Update();
+  EXPECT_EQ(voxels_of(*filter->GetOutput()), first);
+}
+
+class DeviceImages : public testing::Test {
+  void SetUp() override { need_cuda(); }
+};
+
+template <typename TMask> struct Chain {
+  explicit Chain(const Scan *scan) {
+    threshold->SetInput(scan);
+    threshold->SetLowerThreshold(20);
+    threshold->SetInsideValue(100);
+    deform->SetInput(threshold->GetOutput());
+    deform->SetMaterials("uniform");
+    deform->AddPull(place_of(*scan, middle), point(2, 1, 0).GetVectorFromOrigin(), 3);
+    surface->SetInput(deform->GetOutput());
+    surface->SetIsoValue(50.5);
+    surface->Update();
+  }
+  using First = itk::FastBinaryThresholdImageFilter<Scan, TMask>;
+  using Second = itk::ChainMailDeformationImageFilter<TMask>;
+  using Third = itk::MarchingCubesImageToPolyDataFilter<TMask>;
+  typename First::Pointer threshold = First::New();
+  typename Second::Pointer deform = Second::New();
+  typename Third::Pointer surface = Third::New();
+};
+
+TEST_F(DeviceImages, AChainOnTheCardMatchesOneOnTheHost) {
+  using OnCard = itk::HauberkDeviceImage<float>;
+  static_assert(!std::is_convertible_v<OnCard *, Scan *>);
+  const auto scan = ball();
+  const Chain<Scan> host(scan);
+  const Chain<OnCard> card(scan);
+  EXPECT_EQ(itk::HauberkContext::GetDefault()->GetLastDevice(), HB_DEVICE_CUDA);
+  EXPECT_EQ(voxels_of(*card.deform->GetOutput()->Download()), voxels_of(*host.deform->GetOutput()));
+  EXPECT_GT(host.surface->GetPolyData()->GetNumberOfPoints(), 100);
+  EXPECT_LT(largest_move(*card.surface->GetPolyData(), *host.surface->GetPolyData()), 1e-3);
+
+  const auto uploaded = OnCard::New();
+  uploaded->Upload(scan);
+  const auto wrapped = OnCard::New();
+  wrapped->SetRegions(box);
+  wrapped->SetDevicePointer(uploaded->GetDevicePointer());
+  using ToHost = itk::FastBinaryThresholdImageFilter<OnCard, Mask>;
+  const auto filter = between_50_and_120<ToHost>(ToHost::New(), wrapped);
+  filter->Update();
+  EXPECT_EQ(voxels_of(*filter->GetOutput()), stock_mask(scan));
+}
+
+} // namespace
