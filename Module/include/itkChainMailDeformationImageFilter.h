@@ -99,7 +99,7 @@ protected:
   void VerifyInputInformation() const override {}
 
   /** A pull may reach any voxel, so every image is whole. */
-  void GenerateInputRequestedRegion() override { ProcessObject::GenerateInputRequestedRegion(); }
+  void GenerateInputRequestedRegion() override;
   void GenerateOutputRequestedRegion(DataObject *) override;
 
   void GenerateData() override;

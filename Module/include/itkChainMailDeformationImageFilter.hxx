@@ -123,6 +123,15 @@ void ChainMailDeformationImageFilter<TInputImage, TOutputImage>::GenerateOutputR
 }
 
 template <typename TInputImage, typename TOutputImage>
+void ChainMailDeformationImageFilter<TInputImage, TOutputImage>::GenerateInputRequestedRegion() {
+  for (const DataObject::Pointer &input : this->GetInputs()) {
+    if (input) {
+      input->SetRequestedRegionToLargestPossibleRegion();
+    }
+  }
+}
+
+template <typename TInputImage, typename TOutputImage>
 void ChainMailDeformationImageFilter<TInputImage, TOutputImage>::FillField(HauberkCall &call) {
   DisplacementFieldType &field = *GetFieldOutput();
   hauberk::AllocateOutput(field, call.GetContext());

@@ -9,6 +9,7 @@
 #include "itkMetaImageIOFactory.h"
 #include "itkNiftiImageIOFactory.h"
 #include "itkNrrdImageIOFactory.h"
+#include "itkTransform.h"
 #include "itkTransformFileReader.h"
 
 #include <nlohmann/json.hpp>
