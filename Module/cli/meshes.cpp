@@ -21,10 +21,12 @@
 #include <vtkXMLPolyDataReader.h>
 #include <vtkXMLPolyDataWriter.h>
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <sstream>
 
 namespace cli {
 namespace {
@@ -57,6 +59,72 @@ template <typename Reader> vtkSmartPointer<vtkPolyData> read_with(const std::str
     throw FileFailure(path, "is truncated, damaged, or no polygon mesh of this format");
   }
   return reader->GetOutput();
+}
+
+// Bytes in a value of one of PLY's types, by either of its names.
+int ply_size(const std::string &type) {
+  const auto has = [&](const char *part) { return type.find(part) != std::string::npos; };
+  return has("char") || has("8")      ? 1
+         : has("short") || has("16")  ? 2
+         : has("double") || has("64") ? 8
+                                      : 4;
+}
+
+// Whether the file holds all the records that its header lists.
+bool ply_is_whole(const std::string &path) {
+  struct Property {
+    int count_size; // 0 unless it is a list
+    int size;
+  };
+  std::vector<std::pair<int64_t, std::vector<Property>>> elements;
+  std::ifstream file(path, std::ios::binary);
+  std::string encoding;
+  for (std::string line; std::getline(file, line) && line.rfind("end_header", 0) != 0;) {
+    std::string words[4];
+    std::istringstream(line) >> words[0] >> words[1] >> words[2] >> words[3];
+    if (words[0] == "format") {
+      encoding = words[1];
+    } else if (words[0] == "element") {
+      elements.push_back({std::strtoll(words[2].c_str(), nullptr, 10), {}});
+    } else if (words[0] == "property" && !elements.empty()) {
+      elements.back().second.push_back(words[1] == "list"
+                                           ? Property{ply_size(words[2]), ply_size(words[3])}
+                                           : Property{0, ply_size(words[1])});
+    }
+  }
+  const auto skip = [&](const Property &property) {
+    int64_t count = property.count_size == 0 ? 1 : 0;
+    if (encoding == "ascii") {
+      if (property.count_size > 0) {
+        file >> count;
+      }
+      for (std::string value; count > 0 && file >> value; --count) {
+      }
+      return !file.fail();
+    }
+    for (int byte = 0; byte < std::min(property.count_size, 4); ++byte) {
+      const int place =
+          encoding == "binary_big_endian" ? std::min(property.count_size, 4) - 1 - byte : byte;
+      count |= int64_t{file.get() & 0xff} << 8 * place;
+    }
+    return file.good() && file.ignore(count * property.size).gcount() == count * property.size;
+  };
+  for (const auto &[records, properties] : elements) {
+    for (int64_t record = 0; record < records && !properties.empty(); ++record) {
+      if (!std::all_of(properties.begin(), properties.end(), skip)) {
+        return false;
+      }
+    }
+  }
+  return !file.fail();
+}
+
+// VTK's reader crashes on a file that ends too soon.
+vtkSmartPointer<vtkPolyData> read_ply(const std::string &path) {
+  if (!ply_is_whole(path)) {
+    throw FileFailure(path, "is truncated, or no PLY file");
+  }
+  return read_with<vtkPLYReader>(path);
 }
 
 template <typename Writer>
@@ -133,7 +201,7 @@ Format format_of(const std::string &path) {
       {".vtp", {read_with<vtkXMLPolyDataReader>, write_vtp}},
       {".vtk", {read_with<vtkPolyDataReader>, write_vtk}},
       {".stl", {read_with<vtkSTLReader>, write_stl}},
-      {".ply", {read_with<vtkPLYReader>, write_ply}},
+      {".ply", {read_ply, write_ply}},
       {".obj", {read_with<vtkOBJReader>, write_obj}}};
   const auto found = formats.find(extension_of(path));
   if (found == formats.end()) {

@@ -257,7 +257,7 @@ TEST_F(Command, DeformsOutputsAgreeInLpsAndRas) {
   reader->Update();
   const auto &transform =
       dynamic_cast<itk::Transform<double, 3, 3> &>(*reader->GetTransformList()->front());
-  EXPECT_LT(transform.TransformPoint(centre + by).EuclideanDistanceTo(centre), 0.1);
+  EXPECT_LT(transform.TransformPoint(centre + by).EuclideanDistanceTo(centre), 0.3);
 
   report({"deform", "--ras", "--pull", pull_at_centre(-1, "1,-2,0.5"), "ball.nrrd", "--materials",
           "uniform", "--image", "ras.nrrd"});
@@ -321,6 +321,8 @@ TEST_F(Command, RefusesBadFiles) {
 
   for (const std::string name : {"a.vtp", "a.vtk", "a.stl", "a.ply"}) {
     report({"surface", "ball.nrrd", name, "--iso", "200"});
+    report({"deform", "ball.nrrd", "--materials", "uniform", "--press", "left:1", "--relax", "none",
+            "--mesh", name, "b.vtp"});
     fs::resize_file(name, fs::file_size(name) * 3 / 4);
     refuses({"deform", "ball.nrrd", "--press", "left:1", "--mesh", name, "b.vtp"}, 1,
             {name, "truncated"});

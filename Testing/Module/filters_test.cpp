@@ -330,9 +330,10 @@ TEST_P(Filters, ChainMailsOutputsAgreeWithEachOtherAndItksResampler) {
   vtkPolyData &carried = *filter->GetMesh()->GetPolyData();
   ASSERT_EQ(carried.GetNumberOfPoints(), rest.GetNumberOfPoints());
   EXPECT_GT(largest_move(rest, carried), 0.5);
+  // The inverse is interpolated between voxels up to 2 mm apart, so it is not exact.
   for (vtkIdType number = 0; number < rest.GetNumberOfPoints(); number += 7) {
     const Point back = filter->GetTransform()->TransformPoint(Point(carried.GetPoint(number)));
-    EXPECT_LT(back.EuclideanDistanceTo(Point(rest.GetPoint(number))), 0.15);
+    EXPECT_LT(back.EuclideanDistanceTo(Point(rest.GetPoint(number))), 0.3);
   }
 
   const auto resampler = itk::ResampleImageFilter<Scan, Scan>::New();
