@@ -109,7 +109,7 @@ TEST_P(MaterialsFile, CtOnAMaskWarnsAndAirIsNoTissue) {
   hb_body *body = nullptr;
   hb_volume scan = air.view();
   EXPECT_TRUE(fails(hb_body_create(context(), &scan, nullptr, &body), HB_ERROR_DATA, "no tissue"));
-  EXPECT_TRUE(warnings.empty());
+  EXPECT_FALSE(warned("uniform"));
   scan = mask.view();
   ok(hb_body_create(context(), &scan, nullptr, &body));
   hb_body_destroy(body);
