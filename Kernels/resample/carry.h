@@ -7,6 +7,7 @@
 #include "resample/cell.h"
 #include "runtime/call.h"
 #include "runtime/geometry.h"
+#include "runtime/word.h"
 
 #include <math.h>
 
@@ -133,12 +134,16 @@ HB_SHARED void hb_blend_at(const hb_carrier *carrier, const float point[3], hb_b
     }
     return;
   }
-  const unsigned group = hb_cell_group(&cell, nearest, HB_ALL_CORNERS);
+  unsigned heavy = 0;
+  HB_UNROLL
   for (int corner = 0; corner < 8; ++corner) {
-    const float weight = hb_corner_weight(fraction, corner);
-    if (hb_has_corner(group, corner) && weight > HB_LEAST_WEIGHT * heaviest) {
-      hb_blend_add(carrier, hb_corner_index(&cell, corner), weight, blend);
-    }
+    heavy |= (unsigned)(hb_corner_weight(fraction, corner) > HB_LEAST_WEIGHT * heaviest) << corner;
+  }
+  // Taking only the corners that count keeps the threads of a warp in step.
+  for (heavy &= hb_cell_group(&cell, nearest, HB_ALL_CORNERS); heavy != 0; heavy &= heavy - 1) {
+    const int corner = hb_lowest_bit(heavy);
+    hb_blend_add(carrier, hb_corner_index(&cell, corner), hb_corner_weight(fraction, corner),
+                 blend);
   }
 }
 

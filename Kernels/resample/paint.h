@@ -194,6 +194,28 @@ HB_SHARED bool hb_fringe_departed(const hb_painter *painter, const hb_source *he
   return false;
 }
 
+// The first claim within `most` steps one way from a voxel of the region, if there is one.
+HB_SHARED hb_claim hb_first_claim(const hb_raster *raster, const int voxel[3], int way, int most,
+                                  int *steps) {
+  const hb_box *region = &raster->region;
+  const int axis = way / 2;
+  const int toward = way % 2 == 0 ? -1 : 1;
+  const int along = (axis == 0 ? voxel[0] : axis == 1 ? voxel[1] : voxel[2]) - region->from[axis];
+  const int room = toward < 0 ? along : hb_box_size(region, axis) - 1 - along;
+  const int wrap = axis == 2 ? raster->slice_mask : -1;
+  const int64_t stride =
+      (int64_t)(axis > 0 ? hb_box_size(region, 0) : 1) * (axis > 1 ? hb_box_size(region, 1) : 1);
+  const hb_claim *line = hb_claim_at(raster, voxel) - (along & wrap) * stride;
+  for (int step = 1; step <= HB_MIN(most, room); ++step) {
+    const hb_claim claim = line[((along + toward * step) & wrap) * stride];
+    if (claim != HB_UNCLAIMED) {
+      *steps = step;
+      return claim;
+    }
+  }
+  return HB_UNCLAIMED;
+}
+
 // Whether the fringe of nearby claimed tissue comes to a voxel with a contrast above `to_beat`, and
 // if so from where.
 HB_SHARED bool hb_fringe_arrived(const hb_painter *painter, const hb_source *here, double to_beat,
@@ -201,15 +223,9 @@ HB_SHARED bool hb_fringe_arrived(const hb_painter *painter, const hb_source *her
   const hb_raster *raster = &painter->raster;
   int nearest = INT32_MAX;
   for (int way = 0; way < 6; ++way) {
-    const int most = HB_MIN(raster->margin[way / 2], nearest - 1);
-    hb_claim claim = HB_UNCLAIMED;
     int steps = 0;
-    while (steps < most && claim == HB_UNCLAIMED) {
-      const hb_source there = hb_walk(here, way, ++steps);
-      if (hb_box_has(&raster->region, there.voxel)) {
-        claim = *hb_claim_at(raster, there.voxel);
-      }
-    }
+    const hb_claim claim = hb_first_claim(raster, here->voxel, way,
+                                          HB_MIN(raster->margin[way / 2], nearest - 1), &steps);
     if (claim == HB_UNCLAIMED) {
       continue;
     }
@@ -226,7 +242,9 @@ HB_SHARED bool hb_fringe_arrived(const hb_painter *painter, const hb_source *her
 
 HB_SHARED void hb_paint(const hb_painter *painter, const int voxel[3]) {
   const hb_raster *raster = &painter->raster;
-  if (!hb_is_disturbed(raster, voxel)) {
+  const bool left = hb_is_marked(raster, voxel, HB_LEFT_IT);
+  const bool came = hb_is_marked(raster, voxel, HB_CAME_TO_IT);
+  if (!left && !came) {
     return;
   }
   const int64_t index = hb_voxel_index(raster->size, voxel);
@@ -239,8 +257,9 @@ HB_SHARED void hb_paint(const hb_painter *painter, const int voxel[3]) {
       return;
     }
     const double contrast = hb_contrast(painter, &here);
-    const bool vacated = fate == HB_DEPARTED || hb_fringe_departed(painter, &here, contrast);
-    if (!hb_fringe_arrived(painter, &here, vacated ? 0 : contrast, &source)) {
+    const bool vacated =
+        fate == HB_DEPARTED || (left && hb_fringe_departed(painter, &here, contrast));
+    if (!came || !hb_fringe_arrived(painter, &here, vacated ? 0 : contrast, &source)) {
       if (vacated) {
         hb_pixel_store(painter->deformed, painter->pixel, index, painter->background);
       }

@@ -42,8 +42,8 @@ static hb_status survey(hb_context *context, hb_raster *raster, hb_extent *exten
   hb_spread *spreads = NULL;
   HB_SCRATCH(context, where, spreads, product(raster->lattice.tiles));
   HB_SCRATCH(context, where, raster->patch_boxes, product(raster->patches));
-  HB_SCRATCH(context, where, raster->disturbed, product(raster->blocks));
-  HB_TRY(hb_fill(context, raster->disturbed, where, 0, (size_t)product(raster->blocks)));
+  HB_SCRATCH(context, where, raster->marks, 2 * product(raster->blocks));
+  HB_TRY(hb_fill(context, raster->marks, where, 0, 2 * (size_t)product(raster->blocks)));
   return where == HB_MEMORY_DEVICE ? HB_ON_CUDA(hb_survey_cuda(context, raster, spreads, extent))
                                    : hb_survey_cpu(context, raster, spreads, extent);
 }

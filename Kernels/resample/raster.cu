@@ -7,6 +7,30 @@ constexpr int WARP = 32;
 // Few enough that a patch with little tissue holds few registers idle.
 constexpr int DRAWING_THREADS = 128;
 
+// Elements that one load reads. Rows of tiles are aligned to twice as many.
+constexpr int QUAD = 4;
+
+static __device__ void spread_over_quad(const hb_lattice &lattice, int64_t index,
+                                        hb_spread *spread) {
+  const ushort4 quad = *(const ushort4 *)(lattice.elements + index);
+  const hb_element elements[QUAD] = {quad.x, quad.y, quad.z, quad.w};
+  if (((quad.x | quad.y | quad.z | quad.w) & HB_MATERIAL_BITS) == HB_EMPTY) {
+    return;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    const int32_t *committed = lattice.committed[axis];
+    const int4 u = *(const int4 *)(lattice.u[axis] + index);
+    const int4 rest = committed != nullptr ? *(const int4 *)(committed + index) : int4{};
+    const int32_t offsets[QUAD] = {u.x + rest.x, u.y + rest.y, u.z + rest.z, u.w + rest.w};
+    for (int x = 0; x < QUAD; ++x) {
+      const bool tissue = hb_is_tissue(elements[x]);
+      spread->least[axis] = min(spread->least[axis], tissue ? offsets[x] : INT32_MAX);
+      spread->most[axis] = max(spread->most[axis], tissue ? offsets[x] : INT32_MIN);
+      spread->carved |= (elements[x] & HB_MATERIAL_BITS) == HB_CARVED;
+    }
+  }
+}
+
 static __global__ void survey_tiles(const __grid_constant__ hb_lattice lattice, hb_spread *spreads,
                                     hb_extent *extent) {
   if (blockIdx.x == 0 && threadIdx.x == 0) {
@@ -19,21 +43,12 @@ static __global__ void survey_tiles(const __grid_constant__ hb_lattice lattice, 
     hb_box_voxel(&tiles, item / WARP, tile);
     const int64_t first = HB_TILE * hb_lattice_index(&lattice, tile[0], tile[1], tile[2]);
     hb_spread spread = hb_no_spread();
-#pragma unroll 4
-    for (int turn = 0; turn < HB_PATCH_CELLS / WARP; ++turn) {
-      const int place = WARP * turn + lane;
-      const int64_t index =
-          first + hb_lattice_index(&lattice, place % HB_TILE, place / HB_TILE % HB_TILE,
-                                   place / (HB_TILE * HB_TILE));
-      const hb_element element = lattice.elements[index];
-      spread.carved |= (element & HB_MATERIAL_BITS) == HB_CARVED;
-      for (int axis = 0; axis < 3; ++axis) {
-        if (hb_is_tissue(element)) {
-          const int32_t offset = hb_lattice_offset(&lattice, axis, index);
-          spread.least[axis] = min(spread.least[axis], offset);
-          spread.most[axis] = max(spread.most[axis], offset);
-        }
-      }
+    for (int place = QUAD * lane; place < HB_PATCH_CELLS; place += QUAD * WARP) {
+      spread_over_quad(lattice,
+                       first + hb_lattice_index(&lattice, place % HB_TILE,
+                                                place / HB_TILE % HB_TILE,
+                                                place / (HB_TILE * HB_TILE)),
+                       &spread);
     }
     for (int apart = WARP / 2; apart > 0; apart /= 2) {
       hb_spread other;

@@ -18,8 +18,11 @@ typedef uint64_t hb_claim;
 #define HB_CLAIM_BITS 21
 #define HB_CLAIM_BIAS (1 << (HB_CLAIM_BITS - 1))
 
-// The side of the blocks of voxels that are marked as disturbed or not.
+// The side of the blocks of voxels that are marked.
 #define HB_BLOCK 8
+
+// Tissue left a block, or came to it, or did so within the margin.
+typedef enum hb_mark { HB_LEFT_IT, HB_CAME_TO_IT } hb_mark;
 
 typedef struct hb_raster {
   hb_lattice lattice;
@@ -38,8 +41,8 @@ typedef struct hb_raster {
   hb_box *patch_boxes; // the voxels that each may claim
 
   int blocks[3];
-  uint8_t *disturbed; // for each block: whether tissue left it or came to it, margin included
-  hb_box region;      // around all of those; empty when nothing changes
+  uint8_t *marks; // for each block, a byte for each hb_mark
+  hb_box region;  // around all that are marked; empty when nothing changes
 
   int fraction_bits; // of a claim's components
   hb_claim *claims;  // a ring of the region's slices
@@ -70,9 +73,9 @@ HB_SHARED int hb_claim_part(hb_claim claim, int axis) {
   return (int)(claim >> (HB_CLAIM_BITS * axis)) & (2 * HB_CLAIM_BIAS - 1);
 }
 
-HB_SHARED bool hb_is_disturbed(const hb_raster *raster, const int voxel[3]) {
+HB_SHARED bool hb_is_marked(const hb_raster *raster, const int voxel[3], hb_mark mark) {
   const int block[3] = {voxel[0] / HB_BLOCK, voxel[1] / HB_BLOCK, voxel[2] / HB_BLOCK};
-  return raster->disturbed[hb_voxel_index(raster->blocks, block)] != 0;
+  return raster->marks[2 * hb_voxel_index(raster->blocks, block) + mark] != 0;
 }
 
 typedef enum hb_fate {

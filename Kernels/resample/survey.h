@@ -58,7 +58,7 @@ HB_SHARED hb_box hb_box_on_grid(const hb_raster *raster, const double low[3], co
 }
 
 HB_SHARED void hb_disturb(const hb_raster *raster, const double low[3], const double high[3],
-                          hb_box *region) {
+                          hb_mark mark, hb_box *region) {
   const hb_box box = hb_box_on_grid(raster, low, high, raster->margin);
   if (hb_box_is_empty(&box)) {
     return;
@@ -71,7 +71,7 @@ HB_SHARED void hb_disturb(const hb_raster *raster, const double low[3], const do
     for (int y = box.from[1] / HB_BLOCK; y * HB_BLOCK < box.to[1]; ++y) {
       for (int x = box.from[0] / HB_BLOCK; x * HB_BLOCK < box.to[0]; ++x) {
         const int block[3] = {x, y, z};
-        raster->disturbed[hb_voxel_index(raster->blocks, block)] = 1;
+        raster->marks[2 * hb_voxel_index(raster->blocks, block) + mark] = 1;
       }
     }
   }
@@ -102,7 +102,7 @@ HB_SHARED void hb_survey_patch(const hb_raster *raster, const hb_spread *spreads
     moved |= spread.least[axis] < 0 || spread.most[axis] > 0;
   }
   if (moved || spread.carved) {
-    hb_disturb(raster, low, high, &extent->region);
+    hb_disturb(raster, low, high, HB_LEFT_IT, &extent->region);
   }
   const int none[3] = {0, 0, 0};
   raster->patch_boxes[number] = hb_box_of(none);
@@ -117,7 +117,7 @@ HB_SHARED void hb_survey_patch(const hb_raster *raster, const hb_spread *spreads
     high[axis] += most;
     longest[axis] = HB_MAX(-least, most);
   }
-  hb_disturb(raster, low, high, &extent->region);
+  hb_disturb(raster, low, high, HB_CAME_TO_IT, &extent->region);
   raster->patch_boxes[number] = hb_box_on_grid(raster, low, high, none);
   for (int row = 0; row < 3; ++row) {
     const double *steps = raster->to_grid.linear[row];

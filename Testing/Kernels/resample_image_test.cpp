@@ -185,23 +185,24 @@ TEST_P(DeformedImage, TheSkinsBlurFollowsItAndTheTableStays) {
   EXPECT_EQ(tissue.resample(image, air).voxels, lifted.voxels);
 }
 
-// Two pillars at opposite corners make a region too large to draw at once.
+// Two pillars at opposite corners make a region too large to draw at once. The second ends just
+// short of the 64 slices that are kept, so that its blur lies across the join.
 TEST_P(DeformedImage, SlabsJoinWithoutASeam) {
-  const auto in_pillar = [](int64_t x, int64_t y) {
-    return (x == 0 && y == 0) || (x == 127 && y == 127);
-  };
-  const Tissue tissue(context(),
-                      image_of<uint8_t>(hb_grid_make(128, 128, 18),
-                                        [&](const Index &at) { return in_pillar(at[0], at[1]); }));
+  Image<uint8_t> mask(128, 128, 18);
+  for (int64_t z = 0; z < 18; ++z) {
+    mask.at(0, 0, z) = 1;
+    mask.at(127, 127, z) = z < 15;
+  }
+  const Tissue tissue(context(), mask);
   tissue.pose([](const Index &) { return Vector{0, 0, 0.75}; });
   Image<uint8_t> image(finer(tissue.grid, 4));
   Image<uint8_t> expected = image;
-  for (const int64_t start : {0, 508}) {
-    each(hb_grid_make(4, 4, 72), [&](const Index &at, int64_t) {
-      image.at(start + at[0], start + at[1], at[2]) = uint8_t(at[2] + 1);
-      expected.at(start + at[0], start + at[1], at[2]) = uint8_t(std::max<int64_t>(at[2] - 2, 0));
-    });
-  }
+  each(hb_grid_make(4, 4, 69), [&](const Index &at, int64_t) {
+    const auto [x, y, z] = at;
+    expected.at(x, y, z + 3) = image.at(x, y, z) = uint8_t(z + 1);
+    expected.at(508 + x, 508 + y, z + 3) = image.at(508 + x, 508 + y, z) =
+        uint8_t(std::clamp<int64_t>(20 * (64 - z), 0, 100));
+  });
   EXPECT_TRUE(tissue.resample(image, 0).voxels == expected.voxels);
 }
 
