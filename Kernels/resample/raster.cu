@@ -106,16 +106,16 @@ static __global__ void __launch_bounds__(DRAWING_THREADS)
     queued = 0;
   }
   __syncthreads();
-  for (int cell = threadIdx.x; cell < HB_PATCH_CELLS; cell += DRAWING_THREADS) {
+  for (int cell = (int)threadIdx.x; cell < HB_PATCH_CELLS; cell += DRAWING_THREADS) {
     unsigned octants = hb_draw_cell(&raster, patch, cell, &clip);
     if (octants != 0) {
       for (int slot = atomicAdd(&queued, __popc(octants)); octants != 0; octants &= octants - 1) {
-        queue[slot++] = (uint16_t)(8 * cell + __ffs(octants) - 1);
+        queue[slot++] = (uint16_t)(8 * cell + __ffs((int)octants) - 1);
       }
     }
   }
   __syncthreads();
-  for (int slot = threadIdx.x; slot < queued; slot += DRAWING_THREADS) {
+  for (int slot = (int)threadIdx.x; slot < queued; slot += DRAWING_THREADS) {
     hb_draw_octant(&raster, patch, queue[slot] / 8, queue[slot] % 8, &clip);
   }
 }
