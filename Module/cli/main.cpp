@@ -174,7 +174,7 @@ void declare(CLI::App &app, Typed &typed, Arguments &arguments) {
   add_bounds(*command, arguments);
   command->add_flag("--body", arguments.body, "The patient in a CT, without the table")
       ->excludes("--lower", "--upper");
-  const auto byte = CLI::TypeValidator<int>("") & CLI::Range(0, 255);
+  const auto byte = CLI::Range(0, 255);
   command->add_option("--inside", arguments.threshold.inside, "Default: 1")->check(byte);
   command->add_option("--outside", arguments.threshold.outside, "Default: 0")->check(byte);
 
@@ -205,7 +205,10 @@ void declare(CLI::App &app, Typed &typed, Arguments &arguments) {
 }
 
 int fail(int code, const char *cause) {
-  (void)std::fputs("hauberk: ", stderr);
+  const std::string_view prefix = "hauberk: ";
+  if (std::string_view(cause).substr(0, prefix.size()) != prefix) { // CLI11 may have put it there
+    (void)std::fwrite(prefix.data(), 1, prefix.size(), stderr);
+  }
   for (const char *letter = cause; *letter != '\0'; ++letter) {
     (void)std::fputc(*letter == '\n' || *letter == '\r' ? ' ' : *letter, stderr);
   }

@@ -102,6 +102,10 @@ void Outputs::make_folder(const std::string &path) {
 }
 
 void Outputs::plan(const std::string &path) {
+  if (files_of(path).size() > 1 &&
+      fs::path(path).filename().string().find('%') != std::string::npos) {
+    throw WrongCall(path + ": this format takes % in a name as a pattern for one file a slice");
+  }
   for (const fs::path &file : files_of(path)) {
     if (is_among(file, inputs_)) {
       throw WrongCall(file.string() + ": the output would replace an input");

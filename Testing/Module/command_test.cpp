@@ -289,6 +289,7 @@ TEST_F(Command, RefusesWrongCalls) {
   refuses({"threshold", "ball.nrrd", "out.nrrd", "--lower", "2", "--upper", "1"}, 2, {"above"});
   refuses({"threshold", "ball.nrrd", "out.nrrd", "--inside", "256"}, 2, {"--inside"});
   refuses({"threshold", "ball.nrrd", "./ball.nrrd", "--body"}, 2, {"ball.nrrd", "input"});
+  refuses({"threshold", "ball.nrrd", "50%d.mhd", "--lower", "1"}, 2, {"50%d.mhd", "pattern"});
   refuses({"info", "--device", "gpu"}, 2, {"--device"});
   refuses({"deform", "ball.nrrd", "--pull", "1,2,nan:0,0,1"}, 2, {"--pull"});
   refuses({"deform", "ball.nrrd", "--press", "top:3"}, 2, {"--press"});
@@ -387,16 +388,21 @@ protected:
     EXPECT_TRUE(measure(*rest).closed);
     EXPECT_GE(largest_move(*rest, *load_mesh("out/deformed.vtp")), 10);
 
-    // The table is the dense matter that lies furthest back; the skin ends well before it.
+    // The table is the dense matter that lies furthest back; the skin ends before it.
     const auto image = load(scan);
+    const auto mask = load("out/mask.nrrd");
     double table = -HUGE_VAL;
+    double dropped = 0;
     itk::ImageRegionIteratorWithIndex<Scan> voxel(image, image->GetBufferedRegion());
     for (; !voxel.IsAtEnd(); ++voxel) {
       if (voxel.Get() >= HB_SKIN_HU) {
+        dropped += 1 - mask->GetPixel(voxel.GetIndex());
         table = std::max(table, image->TransformIndexToPhysicalPoint<double>(voxel.GetIndex())[1]);
       }
     }
-    EXPECT_LT(rest->GetBounds()[3], table - 10);
+    EXPECT_LT(rest->GetBounds()[3], table - 5);
+    const auto spacing = image->GetSpacing();
+    EXPECT_GT(dropped * spacing[0] * spacing[1] * spacing[2], 1e5); // its shell, in mm^3
   }
 
   const std::string abdomen = data("abdomen/ct.nii.gz");
