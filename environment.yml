@@ -10,6 +10,7 @@ dependencies:
   - cli11=2.7
   - nlohmann_json=3.12
   - gtest=1.18
+  - libosqp=1.0 # the oracle for settling
   - python=3.12
   - pip=26
   - cmake=4.4
