@@ -63,7 +63,7 @@ HB_SHARED void link_row(const linking *work, int y, int z, int64_t start, hb_ele
     const int64_t step = face % 2 == 0 ? -stride[axis] : stride[axis];
     const hb_element link = (hb_element)(HB_LINK_DOWN(0) << face);
     for (int x = face == 0; x < width - (face == 1); ++x) {
-      row[x] |= (numbers[x] != 0) & (numbers[x + step] != 0) ? link : 0;
+      row[x] |= ((numbers[x] != 0) & (numbers[x + step] != 0)) ? link : 0;
     }
   }
 }

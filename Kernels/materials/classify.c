@@ -38,7 +38,7 @@ HB_SHARED void match_run(const matching *work, int64_t start, int count, int ski
       }
     } else if (!material.has_labels) {
       for (int i = 0; i < count; ++i) {
-        found[i] = (values[i] < 0) | (values[i] > 0) ? number : found[i];
+        found[i] = ((values[i] < 0) | (values[i] > 0)) ? number : found[i];
       }
     }
   }

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-// Measured on a CT, where about one voxel in 150 has a point.
+// Rough costs for a CT, where about one voxel in 150 has a point.
 static const double cpu_ms_per_byte = 1.5e-7;
 static const double cpu_ms_per_voxel = 6e-7;
 static const double cuda_ms_per_voxel = 2.5e-9;
