@@ -31,14 +31,6 @@ static inline hb_ball hb_ball_at(const hb_body *body, const double centre[3], do
   return ball;
 }
 
-static inline void hb_place_of(const hb_lattice *lattice, int64_t index, double place[3]) {
-  const int64_t row = index / lattice->stride[1];
-  const int64_t slice = index / lattice->stride[2];
-  place[0] = (double)(index - row * lattice->stride[1]);
-  place[1] = (double)(row - slice * lattice->tiles[1] * HB_TILE);
-  place[2] = (double)slice;
-}
-
 // The square of the distance from the ball's centre to a place on the lattice, in mm^2.
 static inline double hb_ball_distance2(const hb_ball *ball, const double place[3]) {
   const double apart[3] = {place[0] - ball->centre[0], place[1] - ball->centre[1],

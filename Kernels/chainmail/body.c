@@ -62,28 +62,6 @@ static hb_status allocate_state(hb_body *body) {
   return HB_OK;
 }
 
-// Only the fixed elements that are linked to movable ones can hold anything back.
-static bool anchors_tissue(const hb_body *body, int64_t index, const void *data) {
-  (void)data;
-  const hb_element element = body->host_elements[index];
-  for (int face = 0; face < 6; ++face) {
-    const int64_t step = body->lattice.stride[face / 2] * (face % 2 == 0 ? -1 : 1);
-    if ((element & HB_LINK_DOWN(0) << face) != 0 &&
-        (body->host_elements[index + step] & HB_FIXED) == 0) {
-      return true;
-    }
-  }
-  return false;
-}
-
-static hb_status find_anchors(hb_body *body) {
-  const hb_box box = hb_whole_box(&body->lattice);
-  int64_t *indices = NULL;
-  int64_t count = 0;
-  HB_TRY(hb_list_elements(body, &box, true, anchors_tissue, NULL, &indices, &count));
-  return hb_make_piece(body, indices, count, &body->pieces[HB_FIXED_PIECE]);
-}
-
 static hb_status build(hb_body *body, const hb_volume *scan, const hb_body_options *options) {
   hb_context *context = body->context;
   HB_TRY(lay_out(body));
@@ -115,7 +93,7 @@ static hb_status build(hb_body *body, const hb_volume *scan, const hb_body_optio
   HB_TRY(
       hb_link_elements(body, options->materials, &numbers, options->fixed != NULL ? &fixed : NULL));
   HB_TRY(allocate_state(body));
-  return find_anchors(body);
+  return hb_find_anchors(body, &body->pieces[HB_FIXED_PIECE]);
 }
 
 static hb_status create(hb_context *context, const hb_volume *scan, const hb_body_options *given,
@@ -160,13 +138,15 @@ void hb_body_destroy(hb_body *body) {
     return;
   }
   hb_context *context = body->context;
-  for (int piece = 0; piece < HB_PIECES; ++piece) {
-    hb_drop_piece(body, &body->pieces[piece]);
+  for (int number = 0; number < HB_MAX_HANDLES; ++number) {
+    hb_drop_handle(body, number);
   }
+  hb_drop_piece(body, &body->pieces[HB_FIXED_PIECE]);
   for (int component = 0; component < 3; ++component) {
     hb_release(context, body->lattice.u[component]);
-    hb_release(context, body->lattice.committed[component]);
   }
+  hb_release(context, body->lattice.committed);
+  hb_release(context, body->uncut);
   for (int i = 0; i < 2; ++i) {
     hb_release(context, body->stirred[i]);
     hb_release(context, body->queue.items[i]);

@@ -31,16 +31,32 @@ typedef struct hb_queue {
   int32_t *counts;   // three, used in turn by successive rounds
 } hb_queue;
 
+// For each piece and envelope, how far the envelope can close in before it moves the piece.
+typedef struct hb_gaps {
+  int32_t to[HB_PIECES][HB_WAVE_FIELDS];
+} hb_gaps;
+
+// What a handle keeps in order to be dragged (drag.c).
+typedef struct hb_grip {
+  int32_t *envelopes[HB_WAVE_FIELDS]; // each component's upper, then its lower; or all null
+  int32_t travel[3];                  // the handle's when they were found
+  bool found;                         // for the present links and rest shape
+  bool measured;                      // the gaps, for the present pieces
+  hb_gaps gaps;                       // as if no piece had travelled
+} hb_grip;
+
 struct hb_body {
   hb_context *context;
   hb_memory memory;
   hb_grid grid;
   hb_lattice lattice;
-  hb_element *host_elements; // the lattice's own on the CPU; else a copy that lacks HB_HELD
+  hb_element *host_elements; // the lattice's own on the CPU; else a copy, whose HB_HELD is stale
+  hb_element *uncut;         // in host memory: as they were before the first surgery, or null
   hb_link_table *table;      // in the body's memory
   hb_queue queue;
   uint8_t *stirred[2]; // for each tile: now, and room for the next half-sweep's
   hb_piece pieces[HB_PIECES];
+  hb_grip grips[HB_MAX_HANDLES];
 };
 
 // Makes the elements, their links and the link table, from each voxel's material number.
@@ -51,6 +67,27 @@ HB_EXTERN hb_status hb_link_elements(hb_body *body, const hb_materials *material
 HB_EXTERN hb_status hb_make_piece(hb_body *body, const int64_t *indices, int64_t count,
                                   hb_piece *piece);
 HB_EXTERN void hb_drop_piece(hb_body *body, hb_piece *piece);
+
+// Makes the piece of the fixed elements that are linked to movable ones.
+HB_EXTERN hb_status hb_find_anchors(hb_body *body, hb_piece *anchors);
+
+// Sets HB_HELD on the elements of every handle.
+HB_EXTERN hb_status hb_mark_handles(hb_body *body);
+
+// Frees a handle's elements and envelopes, and leaves HB_HELD as it is.
+HB_EXTERN void hb_drop_handle(hb_body *body, int number);
+
+// Call when the links or the rest shape change.
+HB_EXTERN void hb_outdate_envelopes(hb_body *body);
+
+// Wakes every tile for relaxation.
+HB_EXTERN hb_status hb_stir_everything(hb_body *body);
+
+// Gives, in host scratch, a byte for each element: 0, or for tissue under `mask` the place of its
+// value among the labels, from 1. A label of 0 stands for every non-zero value. Fails for a label
+// that covers no tissue. `role` names the mask in errors.
+HB_EXTERN hb_status hb_select_elements(hb_body *body, const hb_volume *mask, const char *role,
+                                       const int64_t *labels, int label_count, uint8_t **groups);
 
 // Elements from `first` to `last`, both included.
 typedef struct hb_box {

@@ -23,6 +23,8 @@ typedef uint16_t hb_element;
 #define HB_FIXED 0x4000U
 #define HB_HELD 0x8000U
 
+#define HB_COMMITTED_BITS 21
+
 typedef struct hb_lattice {
   int size[3];       // without the padding
   int tiles[3];      // the padded size is HB_TILE times this
@@ -30,8 +32,12 @@ typedef struct hb_lattice {
   int64_t count;     // of elements, with the padding
   double unit;       // millimetres in one step of a displacement
   hb_element *elements;
-  int32_t *u[3];         // measured from the rest shape; 0 where there is no tissue
-  int32_t *committed[3]; // the rest shape, measured from the scan; null until the first commit
+  int32_t *u[3]; // measured from the rest shape; 0 where there is no tissue
+
+  // The rest shape, measured from the scan; null until the first commit. Each word holds three
+  // signed components of HB_COMMITTED_BITS, in steps of `committed_step` units.
+  uint64_t *committed;
+  int32_t committed_step;
 } hb_lattice;
 
 HB_SHARED bool hb_is_tissue(hb_element element) {
@@ -43,10 +49,26 @@ HB_SHARED int64_t hb_lattice_index(const hb_lattice *lattice, int x, int y, int 
   return x + y * lattice->stride[1] + z * lattice->stride[2];
 }
 
+HB_SHARED int32_t hb_committed_offset(const hb_lattice *lattice, int component, int64_t index) {
+  if (lattice->committed == NULL) {
+    return 0;
+  }
+  const uint32_t bits = (uint32_t)(lattice->committed[index] >> HB_COMMITTED_BITS * component);
+  const int spare = 32 - HB_COMMITTED_BITS;
+  return ((int32_t)(bits << spare) >> spare) * lattice->committed_step;
+}
+
 // One component of how far an element is from its place in the scan, in units.
 HB_SHARED int32_t hb_lattice_offset(const hb_lattice *lattice, int component, int64_t index) {
-  const int32_t *committed = lattice->committed[component];
-  return lattice->u[component][index] + (committed != NULL ? committed[index] : 0);
+  return lattice->u[component][index] + hb_committed_offset(lattice, component, index);
+}
+
+HB_SHARED void hb_place_of(const hb_lattice *lattice, int64_t index, double place[3]) {
+  const int64_t row = index / lattice->stride[1];
+  const int64_t slice = index / lattice->stride[2];
+  place[0] = (double)(index - row * lattice->stride[1]);
+  place[1] = (double)(row - slice * lattice->tiles[1] * HB_TILE);
+  place[2] = (double)slice;
 }
 
 // For the code that follows a body: its context (null for a null body), and its lattice, whose

@@ -84,3 +84,25 @@ void hb_drop_piece(hb_body *body, hb_piece *piece) {
   hb_release(body->context, piece->start);
   *piece = (hb_piece){0};
 }
+
+// Only the fixed elements that are linked to movable ones can hold anything back.
+static bool anchors_tissue(const hb_body *body, int64_t index, const void *data) {
+  (void)data;
+  const hb_element element = body->host_elements[index];
+  for (int face = 0; face < 6; ++face) {
+    const int64_t step = body->lattice.stride[face / 2] * (face % 2 == 0 ? -1 : 1);
+    if ((element & HB_LINK_DOWN(0) << face) != 0 &&
+        (body->host_elements[index + step] & HB_FIXED) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+hb_status hb_find_anchors(hb_body *body, hb_piece *anchors) {
+  const hb_box box = hb_whole_box(&body->lattice);
+  int64_t *indices = NULL;
+  int64_t count = 0;
+  HB_TRY(hb_list_elements(body, &box, true, anchors_tissue, NULL, &indices, &count));
+  return hb_make_piece(body, indices, count, anchors);
+}

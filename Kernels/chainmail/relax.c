@@ -44,6 +44,11 @@ static hb_status relax_colour(hb_body *body, int colour) {
   return HB_OK;
 }
 
+hb_status hb_stir_everything(hb_body *body) {
+  return hb_fill(body->context, body->stirred[0], body->memory, HB_STIRRED,
+                 (size_t)hb_tile_count(&body->lattice));
+}
+
 static hb_status relax(hb_body *body, int sweeps) {
   if (sweeps < 0) {
     return HB_FAIL(body->context, HB_ERROR_ARGUMENT, "the number of sweeps is negative");

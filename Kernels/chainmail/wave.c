@@ -32,6 +32,19 @@ hb_status hb_seed_wave(hb_body *body, const hb_wave *wave, const hb_piece *piece
   return HB_OK;
 }
 
+hb_status hb_seed_everywhere(hb_body *body, int fields) {
+  if (body->memory == HB_MEMORY_DEVICE) {
+    return HB_ON_CUDA(hb_seed_everywhere_cuda(body, fields));
+  }
+  for (int number = 0; number < hb_tile_count(&body->lattice); ++number) {
+    const hb_tile tile = hb_tile_numbered(&body->lattice, number);
+    for (int f = 0; f < fields; ++f) {
+      enqueue(&body->queue, hb_tile_colour(&tile), number * HB_WAVE_FIELDS + f);
+    }
+  }
+  return HB_OK;
+}
+
 typedef struct round_work {
   const hb_body *body;
   const hb_wave *wave;

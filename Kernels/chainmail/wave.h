@@ -26,6 +26,10 @@ typedef struct hb_wave {
 // Sets the piece's present position in each field whose bit is in `fields`, and queues its tiles.
 HB_EXTERN hb_status hb_seed_wave(hb_body *body, const hb_wave *wave, const hb_piece *piece,
                                  unsigned fields);
+
+// Queues every tile for the first `fields`, whose links may be out of bounds anywhere.
+HB_EXTERN hb_status hb_seed_everywhere(hb_body *body, int fields);
+
 HB_EXTERN hb_status hb_run_wave(hb_body *body, const hb_wave *wave);
 
 // Makes each field an envelope of the piece: the most (sign 1) or least (sign -1) that each element
@@ -33,10 +37,6 @@ HB_EXTERN hb_status hb_run_wave(hb_body *body, const hb_wave *wave);
 HB_EXTERN hb_status hb_find_envelopes(hb_body *body, const hb_wave *wave, const hb_piece *piece,
                                       const int32_t cap[HB_WAVE_FIELDS]);
 
-// For each piece and envelope, how far the envelope can close in before it moves the piece.
-typedef struct hb_gaps {
-  int32_t to[HB_PIECES][HB_WAVE_FIELDS];
-} hb_gaps;
 HB_EXTERN hb_status hb_measure_gaps(hb_body *body, const hb_wave *envelopes, hb_gaps *gaps);
 
 HB_SHARED int32_t hb_piece_position(const hb_piece *piece, int component, int64_t i) {
@@ -50,6 +50,7 @@ HB_SHARED int32_t hb_gap_at(const hb_field *envelope, const hb_piece *piece, int
 
 HB_EXTERN hb_status hb_seed_wave_cuda(hb_body *body, const hb_wave *wave, const hb_piece *piece,
                                       unsigned fields);
+HB_EXTERN hb_status hb_seed_everywhere_cuda(hb_body *body, int fields);
 HB_EXTERN hb_status hb_run_wave_cuda(hb_body *body, const hb_wave *wave);
 HB_EXTERN hb_status hb_lower_gaps_cuda(hb_body *body, const hb_wave *envelopes,
                                        const hb_piece *piece, int32_t *gaps);

@@ -62,6 +62,20 @@ hb_status hb_seed_wave_cuda(hb_body *body, const hb_wave *wave, const hb_piece *
                         fields);
 }
 
+static __global__ void seed_everywhere_kernel(hb_lattice lattice, hb_queue queue, int fields) {
+  HB_EACH_ITEM(number, hb_tile_count(&lattice)) {
+    const hb_tile tile = hb_tile_numbered(&lattice, (int)number);
+    for (int f = 0; f < fields; ++f) {
+      enqueue(queue, hb_tile_colour(&tile), tile.number * HB_WAVE_FIELDS + f);
+    }
+  }
+}
+
+hb_status hb_seed_everywhere_cuda(hb_body *body, int fields) {
+  return hb_launch_over(body->context, hb_tile_count(&body->lattice), seed_everywhere_kernel,
+                        body->lattice, body->queue, fields);
+}
+
 // Where a thread's line starts, in an array with these strides along y and z.
 template <typename Index> HB_LANES Index line_start(int axis, int line, Index row, Index slice) {
   const int lane = (int)threadIdx.x % WARP;

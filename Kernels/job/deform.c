@@ -3,14 +3,22 @@
 #include "hauberk/job.h"
 #include "runtime/call.h"
 
-static hb_status hold(hb_body *body, hb_pull *pull, hb_move *move) {
+static hb_status hold(hb_body *body, const hb_volume *segmentation, hb_pull *pull, hb_move *move) {
+  hb_context *context = hb_body_context(body);
+  hb_handle handle = hb_handle_defaults();
   if (pull->kind == HB_PULL_PRESS) {
     pull->radius = HB_PRESS_RADIUS;
     HB_TRY(hb_body_find_press(body, pull->side, pull->depth, pull->radius, pull->point, pull->by));
+  } else if (pull->kind == HB_PULL_LABEL) {
+    if (segmentation == NULL || pull->label == 0) {
+      return HB_FAIL(context, HB_ERROR_ARGUMENT,
+                     "pulling a label needs a segmentation, and a label other than 0");
+    }
+    handle.mask = segmentation;
+    handle.label = pull->label;
   } else if (pull->kind != HB_PULL_POINT) {
-    return HB_FAIL(hb_body_context(body), HB_ERROR_ARGUMENT, "unknown kind of pull");
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "unknown kind of pull");
   }
-  hb_handle handle = hb_handle_defaults();
   handle.radius = pull->radius;
   for (int axis = 0; axis < 3; ++axis) {
     handle.point[axis] = pull->point[axis];
@@ -61,17 +69,17 @@ static hb_status deform(hb_body *body, const hb_deform_options *given, hb_deform
   if (options.pulls == NULL || count < 1 || count > HB_MAX_HANDLES) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "a deformation takes 1 to %d pulls", HB_MAX_HANDLES);
   }
-  if (options.sweeps < 0) {
+  if (options.sweeps < 0 && options.sweeps != HB_SETTLE) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the number of sweeps is negative");
   }
   hb_deform_report report = {.pull_count = count};
   hb_move moves[HB_MAX_HANDLES];
   for (int i = 0; i < count; ++i) {
-    hb_stage(context, 0.3 * i / count, 0.3 * (i + 1) / count);
+    hb_stage(context, 0.1 * i / count, 0.1 * (i + 1) / count);
     report.pulls[i] = options.pulls[i];
-    HB_TRY(hold(body, &report.pulls[i], &moves[i]));
+    HB_TRY(hold(body, options.segmentation, &report.pulls[i], &moves[i]));
   }
-  hb_stage(context, 0.3, 0.5);
+  hb_stage(context, 0.1, 0.15);
   HB_TRY(hb_body_pull(body, moves, count, &report.reach));
   report.reach.stopped = pull_of(moves, count, report.reach.stopped);
   report.reach.held_by = pull_of(moves, count, report.reach.held_by);
@@ -79,8 +87,8 @@ static hb_status deform(hb_body *body, const hb_deform_options *given, hb_deform
   if (result != NULL) {
     *result = report;
   }
-  hb_stage(context, 0.5, 1);
-  return hb_body_relax(body, options.sweeps);
+  hb_stage(context, 0.15, 1);
+  return options.sweeps == HB_SETTLE ? hb_body_settle(body) : hb_body_relax(body, options.sweeps);
 }
 
 hb_status hb_deform(hb_body *body, const hb_deform_options *options, hb_deform_report *report) {

@@ -18,11 +18,10 @@ static __device__ void spread_over_quad(const hb_lattice &lattice, int64_t index
     return;
   }
   for (int axis = 0; axis < 3; ++axis) {
-    const int32_t *committed = lattice.committed[axis];
     const int4 u = *(const int4 *)(lattice.u[axis] + index);
-    const int4 rest = committed != nullptr ? *(const int4 *)(committed + index) : int4{};
-    const int32_t offsets[QUAD] = {u.x + rest.x, u.y + rest.y, u.z + rest.z, u.w + rest.w};
+    int32_t offsets[QUAD] = {u.x, u.y, u.z, u.w};
     for (int x = 0; x < QUAD; ++x) {
+      offsets[x] += hb_committed_offset(&lattice, axis, index + x);
       const bool tissue = hb_is_tissue(elements[x]);
       spread->least[axis] = min(spread->least[axis], tissue ? offsets[x] : INT32_MAX);
       spread->most[axis] = max(spread->most[axis], tissue ? offsets[x] : INT32_MIN);

@@ -39,7 +39,7 @@ hb_status hb_launch_over(hb_context *context, int64_t items, void (*kernel)(Para
   for (int64_t item = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; (item) < (items);            \
        (item) += (int64_t)gridDim.x * blockDim.x)
 
-#define HB_MAILBOX_BYTES 4096
+#define HB_MAILBOX_BYTES 32768
 
 // Pinned host memory that kernels can write to: the quickest way to return a few counts. Its
 // contents last until the next use by any function.

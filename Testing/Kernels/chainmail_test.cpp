@@ -1,43 +1,11 @@
 // Propagation, reach and relaxation, against the oracle and the small cases.
-#include "Support/bodies.h"
-#include "Support/fixture.h"
+#include "Support/with_body.h"
 
 using namespace support;
 
 namespace {
 
-class ChainMail : public OnEachPath {
-protected:
-  void make(const TissueModel &from) {
-    model = from;
-    body = make_body(context(), model.image.view(), model.materials_file());
-  }
-  int hold_at(const Vector &point, double radius = 0) {
-    return hold(context(), body.get(), point, radius);
-  }
-  hb_reach pull(const std::vector<hb_move> &moves) {
-    hb_reach reach{};
-    ok(hb_body_pull(body.get(), moves.data(), static_cast<int>(moves.size()), &reach));
-    return reach;
-  }
-  Field field() { return field_of(context(), body.get()); }
-
-  void make_row(bool last_is_fixed) {
-    TissueModel row{Image<uint8_t>(11, 1, 1, 1), {{0.2, 0.1, 0.3}, {0.2, 0.1, 0.3, 1, true}}};
-    row.image.voxels.back() = last_is_fixed ? 2 : 1;
-    make(row);
-  }
-  void expect_row(double first, double step) {
-    Field expected(11);
-    for (int i = 0; i < 11; ++i) {
-      expected[i][0] = std::copysign(std::max(std::fabs(first) - step * i, 0.0), first);
-    }
-    EXPECT_LT(distance(field(), expected), 1e-4);
-  }
-
-  TissueModel model;
-  Body body;
-};
+class ChainMail : public WithBody {};
 
 // Plain red-black sweeps over every element.
 Field relaxed(const TissueModel &model, Field u, const std::vector<int64_t> &held, int sweeps) {

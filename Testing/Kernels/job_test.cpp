@@ -33,8 +33,7 @@ hb_pull pull_at(const Vector &point, const Vector &by, double radius = 0) {
 class Job : public OnEachPath {
 protected:
   hb_deform_report deform_row(const std::vector<hb_pull> &pulls) {
-    TissueModel row{Image<uint8_t>(11, 1, 1, 1), {{0.2, 0.1, 0.3}, {0.2, 0.1, 0.3, 1, true}}};
-    row.image.voxels.back() = 2;
+    const TissueModel row = row_of_tissue(true);
     const Body body = make_body(context(), row.image.view(), row.materials_file());
     hb_deform_options options = hb_deform_defaults();
     options.pulls = pulls.data();
@@ -113,7 +112,8 @@ TEST_P(Job, TheMainJobDropsTheTableAndPressesTheSkin) {
   EXPECT_EQ(job->device, device());
   EXPECT_NEAR(job->mask_ml, cylinder_ml, 0.01 * cylinder_ml);
   EXPECT_NEAR(job->surface_ml, cylinder_ml, 0.03 * cylinder_ml);
-  EXPECT_LT(job->deformed_surface_ml, job->surface_ml);
+  EXPECT_NEAR(job->deformed_surface_ml, job->surface_ml, 0.02 * cylinder_ml);
+  EXPECT_NE(job->deformed_surface_ml, job->surface_ml);
   EXPECT_EQ(job->deformation.reach.reached, 1);
   EXPECT_NEAR(job->largest_move, 15, 0.01);
 

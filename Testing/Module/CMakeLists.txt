@@ -5,7 +5,8 @@ find_package(ITK REQUIRED COMPONENTS
   ITKImageGrid ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOTransformHDF5)
 find_package(VTK REQUIRED COMPONENTS FiltersCore IOGeometry IOImage IOLegacy IOPLY IOXML)
 
-add_executable(hauberk-module-tests command_test.cpp filters_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(hauberk-module-tests ${sources})
 target_include_directories(hauberk-module-tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(hauberk-module-tests PRIVATE
   hauberk_test_support Hauberk::itk nlohmann_json::nlohmann_json ${ITK_LIBRARIES} ${VTK_LIBRARIES})

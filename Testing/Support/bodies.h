@@ -36,6 +36,21 @@ inline int hold(hb_context *context, hb_body *body, const Vector &point, double 
   return number;
 }
 
+inline int grab(hb_context *context, hb_body *body, const Vector &point, double radius = 0) {
+  const hb_handle handle = handle_at(point, radius);
+  int number = -1;
+  check(context, hb_body_grab(body, &handle, &number));
+  return number;
+}
+
+inline hb_cut cut_at(const Vector &point, const Vector &normal, double radius) {
+  hb_cut cut = hb_cut_defaults();
+  std::copy(point.begin(), point.end(), cut.point);
+  std::copy(normal.begin(), normal.end(), cut.normal);
+  cut.radius = radius;
+  return cut;
+}
+
 inline hb_move move_of(int handle, const Vector &by) { return {handle, {by[0], by[1], by[2]}}; }
 
 inline std::vector<float> displacement(hb_context *context, hb_body *body) {
@@ -58,6 +73,13 @@ inline Field field_of(hb_context *context, hb_body *body) {
     }
   }
   return field;
+}
+
+// A row of 11 elements, 1 mm apart.
+inline TissueModel row_of_tissue(bool last_is_fixed) {
+  TissueModel row{Image<uint8_t>(11, 1, 1, 1), {{0.2, 0.1, 0.3}, {0.2, 0.1, 0.3, 1, true}}};
+  row.image.voxels.back() = last_is_fixed ? 2 : 1;
+  return row;
 }
 
 // Speckled materials with holes and a few fixed elements, a few tiles across. Odd seeds lie on an

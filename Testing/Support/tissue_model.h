@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <queue>
+#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -35,6 +36,7 @@ struct Grip {
 struct TissueModel {
   Image<uint8_t> image; // 0 for empty, or else a place in `kinds` from 1
   std::vector<Kind> kinds;
+  std::set<std::pair<int64_t, int64_t>> severed{}; // links, by their lower and upper ends
 
   // A link from `lower` to the next voxel along `axis`.
   struct Link {
@@ -82,7 +84,8 @@ struct TissueModel {
       const int64_t at = i / step % image.grid.size[axis];
       for (const Link link : {Link{i - step, i, axis}, Link{i, i + step, axis}}) {
         const bool inside = link.upper == i ? at > 0 : at + 1 < image.grid.size[axis];
-        if (inside && is_tissue(link.lower) && is_tissue(link.upper)) {
+        if (inside && is_tissue(link.lower) && is_tissue(link.upper) &&
+            severed.count({link.lower, link.upper}) == 0) {
           visit(link, link.lower + link.upper - i);
         }
       }
@@ -99,6 +102,29 @@ struct TissueModel {
       });
     }
     return all;
+  }
+
+  // Severs the links that cross a disc, with the elements displaced by `u`.
+  void cut(const Field &u, const Vector &centre, const Vector &normal, double radius) {
+    for (const Link &link : links()) {
+      Vector ends[2] = {point(link.lower), point(link.upper)};
+      const Vector moves[2] = {physical(u[link.lower]), physical(u[link.upper])};
+      double heights[2] = {0, 0};
+      for (int end = 0; end < 2; ++end) {
+        for (int row = 0; row < 3; ++row) {
+          ends[end][row] += moves[end][row] - centre[row];
+          heights[end] += ends[end][row] * normal[row];
+        }
+      }
+      const double share = heights[0] / (heights[0] - heights[1]);
+      const auto crossing = [&](int row) {
+        return ends[0][row] + share * (ends[1][row] - ends[0][row]);
+      };
+      if ((heights[0] > 0) != (heights[1] > 0) &&
+          std::hypot(crossing(0), crossing(1), crossing(2)) <= radius) {
+        severed.emplace(link.lower, link.upper);
+      }
+    }
   }
 
   // The most that a component at one end of the link, `to`, may exceed that at the other.

@@ -35,21 +35,33 @@ HB_API hb_grid hb_body_grid(const hb_body *body);
 // HB_DEVICE_CPU or HB_DEVICE_CUDA.
 HB_API hb_device hb_body_device(const hb_body *body);
 
-// A piece of tissue that moves as one: the movable elements within `radius` of `point` in the rest
-// shape, or else the nearest one, up to two voxels away.
+// A piece of tissue that moves as one: the movable elements within `radius` of `point` in the scan,
+// or else the nearest one, up to two voxels away. With a mask, it is the movable elements under it.
 typedef struct hb_handle {
   size_t struct_size;
   double point[3];
   double radius;
+  const hb_volume *mask; // on any grid; or null
+  int64_t label;         // the mask's value that counts; 0 for all but zero
 } hb_handle;
 
 static inline hb_handle hb_handle_defaults(void) {
-  const hb_handle handle = {sizeof(hb_handle), {0, 0, 0}, 0};
+  const hb_handle handle = {sizeof(hb_handle), {0, 0, 0}, 0, NULL, 0};
   return handle;
 }
 
+// Finds the element that is now nearest to `point`, up to two voxels away, and gives its place in
+// the scan: where to put a handle for a point picked on the deformed shape.
+HB_API hb_status hb_body_locate(hb_body *body, const double point[3], double in_scan[3]);
+
 // Takes hold of a handle, and gives its number: the lowest that is free, from 0.
 HB_API hb_status hb_body_hold(hb_body *body, const hb_handle *handle, int *number);
+
+// Holds a handle and prepares it for hb_body_drag(), which takes 24 bytes a voxel.
+HB_API hb_status hb_body_grab(hb_body *body, const hb_handle *handle, int *number);
+
+// Lets go of a handle. The tissue springs back as it relaxes or settles.
+HB_API hb_status hb_body_release(hb_body *body, int number);
 
 // Moves a held handle by `by` millimetres from where it is.
 typedef struct hb_move {
@@ -70,8 +82,52 @@ typedef struct hb_reach {
 // bounds. Handles that are not named stay where they are. `reach` may be null.
 HB_API hb_status hb_body_pull(hb_body *body, const hb_move *moves, int move_count, hb_reach *reach);
 
+// The same result, bit for bit, in one pass over memory for each handle that moves. It allocates
+// nothing, except to prepare a handle that was only held. After a cut, a detachment, a carving or a
+// commit, the first drag takes as long as a grab.
+HB_API hb_status hb_body_drag(hb_body *body, const hb_move *moves, int move_count, hb_reach *reach);
+
 // Runs red-black sweeps that lower the spring energy and keep every link in bounds.
 HB_API hb_status hb_body_relax(hb_body *body, int sweeps);
+
+// Finds the least spring energy that the links allow, to within 1 % of the pull at every element.
+// The devices may differ within that. It borrows about 190 bytes a voxel. A piece that nothing
+// holds takes its rest shape, and keeps the displacement that all its elements share.
+HB_API hb_status hb_body_settle(hb_body *body);
+
+// Makes the present shape the rest shape, to a millionth of the largest displacement. Handles stay
+// held, and outputs are still measured from the scan. The first commit takes 8 bytes a voxel.
+HB_API hb_status hb_body_commit(hb_body *body);
+
+// Returns the body to how it was made: no handles, displacement, commits, cuts or carving.
+HB_API hb_status hb_body_reset(hb_body *body);
+
+// A disc. An element exactly in its plane stays with the side that the normal points away from.
+typedef struct hb_cut {
+  size_t struct_size;
+  double point[3];
+  double normal[3];
+  double radius; // may be infinite
+  bool deformed; // it is placed in the present shape, rather than in the scan
+} hb_cut;
+
+static inline hb_cut hb_cut_defaults(void) {
+  const hb_cut cut = {sizeof(hb_cut), {0, 0, 0}, {0, 0, 0}, 0, false};
+  return cut;
+}
+
+// Removes the links that cross a disc, and warns when there are none.
+HB_API hb_status hb_body_cut(hb_body *body, const hb_cut *cut);
+
+#define HB_MAX_DETACHED 255
+
+// Removes the links between each label and all else. The segmentation may lie on any grid.
+HB_API hb_status hb_body_detach(hb_body *body, const hb_volume *segmentation, const int64_t *labels,
+                                int label_count);
+
+// Removes the elements under a mask's non-zero voxels. It may lie on any grid. A handle that loses
+// all its elements is released.
+HB_API hb_status hb_body_carve(hb_body *body, const hb_volume *mask);
 
 typedef enum hb_side { HB_ANTERIOR, HB_POSTERIOR, HB_LEFT, HB_RIGHT } hb_side;
 

@@ -12,7 +12,8 @@
 
 typedef enum hb_pull_kind {
   HB_PULL_POINT, // the handle at `point` with `radius` moves by `by`
-  HB_PULL_PRESS  // the skin on `side` is pressed in by `depth`
+  HB_PULL_PRESS, // the skin on `side` is pressed in by `depth`
+  HB_PULL_LABEL  // the movable tissue with `label` moves by `by`
 } hb_pull_kind;
 
 typedef struct hb_pull {
@@ -22,18 +23,22 @@ typedef struct hb_pull {
   double by[3];
   hb_side side;
   double depth;
-  int64_t label; // reserved
+  int64_t label;
 } hb_pull;
+
+// In place of a number of sweeps: find the least energy.
+#define HB_SETTLE (-1)
 
 typedef struct hb_deform_options {
   size_t struct_size;
   const hb_pull *pulls;
   int pull_count;
-  int sweeps; // of relaxation; 0 for none
+  int sweeps;                    // of relaxation: 0 for none, or HB_SETTLE
+  const hb_volume *segmentation; // for HB_PULL_LABEL, on any grid
 } hb_deform_options;
 
 static inline hb_deform_options hb_deform_defaults(void) {
-  const hb_deform_options options = {sizeof(hb_deform_options), NULL, 0, 64};
+  const hb_deform_options options = {sizeof(hb_deform_options), NULL, 0, HB_SETTLE, NULL};
   return options;
 }
 
@@ -58,7 +63,7 @@ typedef struct hb_job_options {
 } hb_job_options;
 
 static inline hb_job_options hb_job_defaults(void) {
-  const hb_job_options options = {sizeof(hb_job_options), -HUGE_VAL, HUGE_VAL, NULL, 0, 64};
+  const hb_job_options options = {sizeof(hb_job_options), -HUGE_VAL, HUGE_VAL, NULL, 0, HB_SETTLE};
   return options;
 }
 
