@@ -15,10 +15,19 @@ typedef struct hb_body_options {
   const hb_materials *materials; // null: the `ct` preset
   const hb_volume *patient;      // hb_mask_body()'s result, to save finding it again; or null
   const hb_volume *fixed;        // a mask of tissue that never moves, on any grid; or null
+
+  // Where the materials' `labels` are looked up, on any grid; or null. It is an error when it
+  // labels none of the scan. Materials with labels warn when there is none.
+  const hb_volume *segmentation;
+
+  // The side of an element in millimetres, or 0 for the scan's voxels. Along each axis an element
+  // is the nearest whole number of voxels, and at least one. It is tissue when any of its voxels
+  // is, and fixed when any is. Outputs still deform the scan at its full resolution.
+  double element_size;
 } hb_body_options;
 
 static inline hb_body_options hb_body_defaults(void) {
-  const hb_body_options options = {sizeof(hb_body_options), NULL, NULL, NULL};
+  const hb_body_options options = {sizeof(hb_body_options), NULL, NULL, NULL, NULL, 0};
   return options;
 }
 
@@ -29,7 +38,8 @@ HB_API hb_status hb_body_create(hb_context *context, const hb_volume *scan,
 // Null is ignored.
 HB_API void hb_body_destroy(hb_body *body);
 
-// The lattice: one element at each voxel centre.
+// The lattice: one element at each voxel centre. It is the scan's grid, or with `element_size` a
+// coarser one that covers it.
 HB_API hb_grid hb_body_grid(const hb_body *body);
 
 // HB_DEVICE_CPU or HB_DEVICE_CUDA.

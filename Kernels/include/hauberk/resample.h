@@ -9,6 +9,14 @@
 // `rest` itself. Normals turn with the tissue when both meshes have them. Triangles are not read.
 HB_API hb_status hb_body_carry(hb_body *body, const hb_mesh *rest, const hb_mesh *moved);
 
+// Drops the triangles of `rest`, the mesh before it is carried, that span a cut or a detachment, or
+// that touch carved tissue. The others go, in order, to `kept->triangles`, which has room for all
+// of `rest`'s, has the same index type, and may be the same buffer; `kept->triangle_count` is set.
+// `torn`, in `rest`'s memory, gets a byte for each of its triangles: 1 if dropped, and otherwise 0.
+// Either `kept` or `torn` may be null. The answer changes only with surgery, not as tissue moves.
+HB_API hb_status hb_body_drop_torn(hb_body *body, const hb_mesh *rest, hb_mesh *kept,
+                                   uint8_t *torn);
+
 typedef enum hb_interpolation { HB_LINEAR, HB_NEAREST } hb_interpolation;
 
 typedef struct hb_resample_options {
