@@ -108,6 +108,19 @@ void time_one_voxel(Bench &run) {
   run.add({row.work, row.method, row.timing, NAN, "launch and synchronisation"});
 }
 
+// A plain copy that moves as many bytes, and pays that cost too.
+void time_equal_copy(Bench &run) {
+  const size_t bytes = (run.full().bytes() + run.full().voxels.size()) / 2;
+  const Buffer<char> from(run.cuda(), HB_MEMORY_DEVICE, std::vector<char>(bytes, 'x'));
+  const Buffer<char> to(run.cuda(), HB_MEMORY_DEVICE, bytes);
+  const Timing timing = run.time([&] {
+    check(run.cuda(),
+          hb_copy(run.cuda(), to.data(), HB_MEMORY_DEVICE, from.data(), HB_MEMORY_DEVICE, bytes));
+  });
+  run.add({"threshold FULL", "cudaMemcpyAsync of as many bytes", timing,
+           threshold_floor_ms(run, HB_MEMORY_DEVICE, run.full()), ""});
+}
+
 void sweep_block_sizes(Bench &run, int slices) {
   const std::string work = format("threshold 512x512x%d", slices);
   Scan scan(512, 512, slices);
@@ -156,6 +169,7 @@ void threshold_suite(Bench &run) {
   }
 #if HAUBERK_CUDA
   if (run.cuda() != nullptr) {
+    time_equal_copy(run);
     time_one_voxel(run);
     sweep_block_sizes(run, 245);
     sweep_block_sizes(run, 35);

@@ -47,6 +47,11 @@ public:
     support::check(context_, hb_body_pull(body(), &next, 1, nullptr));
   }
 
+  void drag(const support::Vector &step) const {
+    const hb_move next = move(step);
+    support::check(context_, hb_body_drag(body(), &next, 1, nullptr));
+  }
+
   // Goes to the far side of the loop, by when nearly the whole body has moved.
   void pull_halfway() {
     while (taken_ < steps / 2) {
@@ -69,6 +74,47 @@ private:
   int64_t element_ = 0;
   int handle_ = 0;
   int taken_ = 0;
+};
+
+// A scan's skin with normals, resident, and room for it when carried.
+class Skin {
+public:
+  Skin(hb_context *context, const Scan &scan) : Skin(context, count(context, scan)) {}
+
+  int64_t points() const { return rest_.point_count; }
+  size_t bytes() const { return floats_.bytes(); }
+  hb_status carry(hb_body *body) const { return hb_body_carry(body, &rest_, &moved_); }
+
+private:
+  static support::Surface count(hb_context *context, const Scan &scan) {
+    hb_surface_options options = hb_surface_defaults();
+    options.iso = HB_SKIN_HU;
+    const hb_volume view = scan.view();
+    hb_surface *counted = nullptr;
+    support::check(context, hb_surface_count(context, &view, &options, &counted));
+    return support::Surface(counted);
+  }
+
+  Skin(hb_context *context, const support::Surface &surface)
+      : floats_(context, memory_of(context), 12 * hb_surface_points(surface.get())),
+        triangles_(context, memory_of(context), 3 * hb_surface_triangles(surface.get())) {
+    const int64_t count = hb_surface_points(surface.get());
+    rest_ = moved_ = {floats_.data(),
+                      floats_.data() + 3 * count,
+                      triangles_.data(),
+                      HB_INT32,
+                      memory_of(context),
+                      count,
+                      hb_surface_triangles(surface.get())};
+    moved_.points += 6 * count;
+    moved_.normals += 6 * count;
+    support::check(context, hb_surface_write(surface.get(), &rest_));
+  }
+
+  support::Buffer<float> floats_;
+  support::Buffer<int32_t> triangles_;
+  hb_mesh rest_{};
+  hb_mesh moved_{};
 };
 
 // The `ct` preset, pressed 15 mm into the anterior skin with a 15 mm handle, and not yet relaxed.
