@@ -61,6 +61,20 @@ static void explain(hb_body *body, const hb_deform_report *report) {
   }
 }
 
+// Beyond this many elements, settling on a few cores takes about a minute.
+#define MANY_ELEMENTS 30e6
+
+static hb_status settle(hb_body *body) {
+  const double elements = (double)hb_body_lattice(body)->count;
+  if (hb_body_memory(body) == HB_MEMORY_HOST && elements > MANY_ELEMENTS) {
+    hb_warn(hb_body_context(body),
+            "settling %.0f million voxels on the CPU is slow, and takes about %.0f GB; a larger "
+            "element size is much quicker",
+            elements / 1e6, elements * 170 / 1e9);
+  }
+  return hb_body_settle(body);
+}
+
 static hb_status deform(hb_body *body, const hb_deform_options *given, hb_deform_report *result) {
   hb_context *context = hb_body_context(body);
   hb_deform_options options = hb_deform_defaults();
@@ -88,7 +102,7 @@ static hb_status deform(hb_body *body, const hb_deform_options *given, hb_deform
     *result = report;
   }
   hb_stage(context, 0.15, 1);
-  return options.sweeps == HB_SETTLE ? hb_body_settle(body) : hb_body_relax(body, options.sweeps);
+  return options.sweeps == HB_SETTLE ? settle(body) : hb_body_relax(body, options.sweeps);
 }
 
 hb_status hb_deform(hb_body *body, const hb_deform_options *options, hb_deform_report *report) {
