@@ -2,19 +2,37 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
-find_package(ITK REQUIRED COMPONENTS
+
+# Each is NAME:MODULE, and is read if ITK has the module. Only readers with which a truncated file
+# can be told are listed.
+set(rare_modules)
+foreach(format TIFF:ITKIOTIFF Gipl:ITKIOGIPL MINC:ITKIOMINC MRC:ITKIOMRC HDF5:ITKIOHDF5
+    BioRad:ITKIOBioRad)
+  string(REPLACE ":" ";" format ${format})
+  list(POP_FRONT format name module)
+  if(module IN_LIST ITK_MODULES_ENABLED)
+    list(APPEND rare_modules ${module})
+    string(APPEND rare_names ", ${name}")
+    string(APPEND rare_declarations "void ${name}ImageIOFactoryRegister__Private();\n")
+    string(APPEND rare_calls "  itk::${name}ImageIOFactoryRegister__Private();\n")
+  endif()
+endforeach()
+configure_file(rare_formats.h.in rare_formats.h @ONLY)
+find_package(ITK REQUIRED COMPONENTS ${rare_modules}
   ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG ITKIOTransformHDF5 ITKIOVTK ITKNIFTI)
 
-add_executable(hauberk
-  canvas.cpp commands.cpp main.cpp meshes.cpp outputs.cpp preview.cpp read_image.cpp session.cpp
-  write_image.cpp)
-target_include_directories(hauberk SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+# Only the preview has loops of its own; the rest is templates that are slow to optimise.
+set(plumbing
+  deform.cpp info.cpp main.cpp read_image.cpp report.cpp run.cpp session.cpp surface.cpp
+  threshold.cpp write_image.cpp)
+set_source_files_properties(${plumbing}
+  PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
+
+add_executable(hauberk ${plumbing} canvas.cpp meshes.cpp outputs.cpp preview.cpp)
+target_include_directories(hauberk SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hauberk PRIVATE
   Hauberk::itk CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
   ${ITK_LIBRARIES} ${VTK_LIBRARIES})
-# Only the preview has loops of its own; the rest is templates that are slow to optimise.
-set_source_files_properties(commands.cpp main.cpp read_image.cpp session.cpp write_image.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 set_target_properties(hauberk PROPERTIES
   INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR} INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS hauberk)

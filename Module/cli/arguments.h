@@ -30,12 +30,14 @@ struct Arguments {
   std::string displacement;
   std::string transform;
   std::string image;
+  std::optional<hb_interpolation> interpolation; // none: whichever suits the image
   std::vector<std::pair<std::string, std::string>> meshes;
 };
 
 // In the order of hb_side.
 inline constexpr const char *side_names[] = {"anterior", "posterior", "left", "right"};
 
+// The subcommands. Each checks its outputs, reads, works, writes and reports, in that order.
 void info(const Arguments &arguments);
 void threshold(const Arguments &arguments);
 void surface(const Arguments &arguments);

@@ -3,6 +3,7 @@
 
 #include "itkImageIOBase.h"
 
+#include <algorithm>
 #include <string>
 
 namespace cli {
@@ -14,12 +15,11 @@ inline constexpr itk::IOComponentEnum component_types[] = {
     itk::IOComponentEnum::ULONGLONG, itk::IOComponentEnum::LONGLONG, itk::IOComponentEnum::FLOAT,
     itk::IOComponentEnum::DOUBLE};
 
-// The last line of one of ITK's reports, without the class and address that it starts with.
+// The last line of one of ITK's reports, without the class or source file that it starts with.
 inline std::string cause_of(std::string report) {
   report.erase(report.find_last_not_of(" \r\n") + 1);
   report.erase(0, report.rfind('\n') + 1);
-  const size_t address = report.find("(0x");
-  const size_t end = report.find("): ", address);
+  const size_t end = report.find("): ", std::min(report.find("(0x"), report.find("(from MINC")));
   return end == std::string::npos ? report : report.substr(end + 3);
 }
 

@@ -32,6 +32,9 @@ Image read_image(itk::HauberkContext &context, const std::string &path,
 void check_image_name(const std::string &path);
 void check_transform_name(const std::string &path);
 
+// Refuses a format that would change the grid's axes.
+void check_grid_fits(const std::string &path, const hb_grid &grid);
+
 void write_image(const std::string &path, const hb_volume &volume, unsigned dimension = 3);
 
 // Writes 3 floats a voxel: as a vector image, or to .h5 as a displacement field transform.

@@ -19,6 +19,7 @@ struct Typed {
   std::vector<std::string> pulls;
   std::vector<std::string> presses;
   std::optional<std::string> relax;
+  std::string interpolation = "auto";
 };
 
 std::vector<std::string> split(const std::string &text, char separator) {
@@ -33,10 +34,10 @@ std::vector<std::string> split(const std::string &text, char separator) {
   return parts;
 }
 
-bool read_number(const std::string &text, double &value) {
+bool read_number(const std::string &text, double &value, bool finite = true) {
   char *end = nullptr;
   value = std::strtod(text.c_str(), &end);
-  return !text.empty() && *end == '\0' && std::isfinite(value);
+  return !text.empty() && *end == '\0' && !std::isnan(value) && !(finite && std::isinf(value));
 }
 
 bool read_count(const std::string &text, int &value) {
@@ -112,14 +113,52 @@ void interpret(const Typed &typed, Arguments &arguments) {
     }
     arguments.sweeps = sweeps;
   }
-  if (std::isnan(arguments.threshold.lower) || std::isnan(arguments.threshold.upper)) {
-    throw WrongCall("--lower and --upper must be numbers, not NaN");
+  if (typed.interpolation == "linear" || typed.interpolation == "nearest") {
+    arguments.interpolation = typed.interpolation == "linear" ? HB_LINEAR : HB_NEAREST;
+  } else if (typed.interpolation != "auto") {
+    throw WrongCall("--interpolation " + typed.interpolation +
+                    ": expected auto, linear or nearest");
   }
   if (arguments.threshold.lower > arguments.threshold.upper) {
     throw WrongCall("--lower is above --upper");
   }
-  if (!std::isfinite(arguments.surface.iso)) {
-    throw WrongCall("--iso must be a finite number, not NaN or infinity");
+}
+
+// CLI11's own conversion takes blank text for 0, and 010 for 8.
+CLI::Option *add_number(CLI::App &command, const std::string &flag, double &value, bool finite,
+                        const char *about) {
+  const auto read = [flag, &value, finite](const std::string &text) {
+    if (!read_number(text, value, finite)) {
+      throw WrongCall(flag + ' ' + text + ": expected a number, and not NaN" +
+                      (finite ? " or infinity" : ""));
+    }
+  };
+  return command.add_option_function<std::string>(flag, read, about)->type_name("NUMBER");
+}
+
+template <typename Value>
+CLI::Option *add_count(CLI::App &command, const std::string &flag, Value &value, int most,
+                       const char *about) {
+  const auto read = [flag, &value, most](const std::string &text) {
+    int count = 0;
+    if (!read_count(text, count) || count > most) {
+      throw WrongCall(flag + ' ' + text + ": expected a whole number from 0 to " +
+                      std::to_string(most));
+    }
+    value = count;
+  };
+  return command.add_option_function<std::string>(flag, read, about)->type_name("N");
+}
+
+// An unset variable in a script must not pass for a flag that was left out.
+void refuse_empty_values(CLI::App &app) {
+  for (CLI::App *command : app.get_subcommands(nullptr)) {
+    for (CLI::Option *option : command->get_options()) {
+      if (option->get_items_expected_min() > 0) {
+        option->check(
+            [](const std::string &text) { return text.empty() ? "the value is empty" : ""; });
+      }
+    }
   }
 }
 
@@ -129,8 +168,8 @@ CLI::App *add_command(CLI::App &app, const char *name, const char *about, Typed 
   const std::string group = "COMMON OPTIONS";
   command->add_option("--device", typed.device, "auto (the default), cpu, cuda or cuda:N")
       ->group(group);
-  command->add_option("--threads", arguments.context.threads, "Default: one for each processor")
-      ->check(CLI::Range(0, 4096).description(""))
+  add_count(*command, "--threads", arguments.context.threads, 4096,
+            "Default: one for each processor")
       ->group(group);
   command->add_flag("--ras", arguments.ras, "Points and vectors are RAS, as 3D Slicer shows them")
       ->group(group);
@@ -141,8 +180,8 @@ CLI::App *add_command(CLI::App &app, const char *name, const char *about, Typed 
 }
 
 void add_bounds(CLI::App &command, Arguments &arguments) {
-  command.add_option("--lower", arguments.threshold.lower, "The least value inside");
-  command.add_option("--upper", arguments.threshold.upper, "The greatest value inside");
+  add_number(command, "--lower", arguments.threshold.lower, false, "The least value inside");
+  add_number(command, "--upper", arguments.threshold.upper, false, "The greatest value inside");
 }
 
 void add_pulls(CLI::App &command, Typed &typed) {
@@ -174,14 +213,14 @@ void declare(CLI::App &app, Typed &typed, Arguments &arguments) {
   add_bounds(*command, arguments);
   command->add_flag("--body", arguments.body, "The patient in a CT, without the table")
       ->excludes("--lower", "--upper");
-  const auto byte = CLI::Range(0, 255);
-  command->add_option("--inside", arguments.threshold.inside, "Default: 1")->check(byte);
-  command->add_option("--outside", arguments.threshold.outside, "Default: 0")->check(byte);
+  add_count(*command, "--inside", arguments.threshold.inside, 255, "Default: 1");
+  add_count(*command, "--outside", arguments.threshold.outside, 255, "Default: 0");
 
   command = add("surface", "Mesh the surface at one value", surface);
   command->add_option("IN", arguments.input, scan)->required();
   command->add_option("OUT", arguments.output, "A .vtp, .vtk, .stl, .ply or .obj file")->required();
-  command->add_option("--iso", arguments.surface.iso, "Inside is this value or more")->required();
+  add_number(*command, "--iso", arguments.surface.iso, true, "Inside is this value or more")
+      ->required();
   command->add_flag("--open", arguments.surface.open, "Leave the mesh open at the scan's border");
 
   command = add("deform", "Pull or press tissue, with 3D ChainMail", deform);
@@ -193,6 +232,10 @@ void declare(CLI::App &app, Typed &typed, Arguments &arguments) {
   command->add_option("--transform", arguments.transform,
                       "Write the opposite field, for ITK and Slicer: an image or .h5");
   command->add_option("--image", arguments.image, "Write the deformed image");
+  command
+      ->add_option("--interpolation", typed.interpolation,
+                   "For --image; auto takes nearest for labels")
+      ->type_name("auto|linear|nearest");
   command->add_option("--mesh", arguments.meshes, "Carry a mesh along; may be repeated")
       ->type_name("IN OUT")
       ->allow_extra_args(false);
@@ -224,6 +267,7 @@ void parse_and_run(int count, char **words) {
   Typed typed;
   Arguments arguments;
   declare(app, typed, arguments);
+  refuse_empty_values(app);
   try {
     app.parse(count, words);
   } catch (const CLI::Success &request) {

@@ -1,7 +1,7 @@
 #include "meshes.h"
 
-#include "failure.h"
 #include "outputs.h"
+#include "text.h"
 
 #include <vtkErrorCode.h>
 #include <vtkFieldData.h>
@@ -222,12 +222,7 @@ void flip_x_and_y(vtkDataArray *vectors) {
 void check_mesh_name(const std::string &path) { format_of(path); }
 
 vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    throw FileFailure(path, std::string("cannot be opened: ") + std::strerror(errno));
-  }
-  std::string header(4096, '\0'); // where every format but .vtp has its mark
-  file.read(header.data(), static_cast<std::streamsize>(header.size()));
+  const std::string header = read_text(path, 4096); // where every format but .vtp has its mark
 
   vtkSmartPointer<vtkPolyData> mesh = format_of(path).read(path);
   if (mesh->GetNumberOfPoints() == 0) {

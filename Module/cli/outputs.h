@@ -12,6 +12,8 @@
 
 namespace cli {
 
+using Path = const std::string &;
+
 // The lower-case extension, such as ".nrrd" or ".nii.gz".
 std::string extension_of(const std::string &path);
 

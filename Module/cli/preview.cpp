@@ -176,7 +176,8 @@ Canvas draw_surface(const hb_job &job, const hb_mesh &mesh, const View &view) {
     normal = normal.unit();
     const double brightness =
         0.2 + 0.65 * std::max(normal.dot(light), 0.) + 0.25 * std::fabs(normal.dot(view.away()));
-    return mix({0, 0, 0}, heat(move.length() / std::max(job.largest_move, 1e-6)), brightness);
+    const double share = job.largest_move < least_shown_move ? 0 : move.length() / job.largest_move;
+    return mix({0, 0, 0}, heat(share), brightness);
   };
   const std::vector<Hit> hits = rasterise(mesh, view);
   Canvas panel(panel_width, view.height, backdrop);
@@ -331,6 +332,10 @@ void draw_heat_scale(Canvas &panel, double largest) {
   const int width = 180;
   const int left = panel_width - width - 18;
   const int top = surface_height - 24;
+  if (largest < least_shown_move) {
+    panel.text({left + width, top}, "this surface did not move", 15, white, 1);
+    return;
+  }
   for (int x = 0; x < width; ++x) {
     for (int y = 0; y < 10; ++y) {
       panel.blend(left + x, top + y, heat(x / (width - 1.0)));

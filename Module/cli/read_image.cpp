@@ -1,13 +1,15 @@
 // Reads images through ImageIOBase, which needs no reader for each pixel type, and checks what ITK
-// lets pass: short NIfTI files, zero spacing, and DICOM slices that do not form a grid.
+// lets pass: short files, zero spacing, and DICOM slices that do not form a grid.
 #include "failure.h"
 #include "image_io.h"
 #include "images.h"
 #include "outputs.h"
+#include "rare_formats.h"
 
 #include "itkGDCMImageIO.h"
 #include "itkGDCMSeriesFileNames.h"
 #include "itkHauberkContext.h"
+#include "itkImageIOFactory.h"
 #include "itkMetaImageIO.h"
 #include "itkNiftiImageIO.h"
 #include "itkNrrdImageIO.h"
@@ -20,8 +22,12 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <iostream>
-#include <sstream>
+
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
 
 namespace cli {
 namespace {
@@ -29,21 +35,44 @@ namespace {
 namespace fs = std::filesystem;
 using Refusal = std::runtime_error;
 
+const char *const too_short = "is truncated or damaged: it holds fewer voxels than its header says";
+
 // How far a slice may lie from its place on the grid, in voxels: positions are often rounded.
 constexpr double slice_tolerance = 0.05;
 
-// Keeps what the readers print, which would spoil a one-line error.
+// Keeps what the readers and their C libraries print, which would spoil a one-line error.
 class Remarks {
 public:
-  Remarks() : usual_(std::cerr.rdbuf(text_.rdbuf())) {}
+  Remarks() {
+    if (file_ && usual_ >= 0) {
+      dup2(fileno(file_.get()), fileno(stderr));
+    }
+  }
   Remarks(const Remarks &) = delete;
   Remarks &operator=(const Remarks &) = delete;
-  ~Remarks() { std::cerr.rdbuf(usual_); }
-  std::string last() const { return cause_of(text_.str()); }
+  ~Remarks() {
+    if (usual_ >= 0) {
+      dup2(usual_, fileno(stderr));
+      close(usual_);
+    }
+  }
+
+  bool contain(const char *words) const { return all().find(words) != std::string::npos; }
+  std::string last() const { return cause_of(all()); }
 
 private:
-  std::ostringstream text_;
-  std::streambuf *usual_;
+  std::string all() const {
+    std::string text;
+    if (file_ && std::fseek(file_.get(), 0, SEEK_SET) == 0) {
+      for (int letter = 0; (letter = std::fgetc(file_.get())) != EOF;) {
+        text += static_cast<char>(letter);
+      }
+    }
+    return text;
+  }
+
+  std::unique_ptr<FILE, int (*)(FILE *)> file_{std::tmpfile(), std::fclose};
+  int usual_ = dup(fileno(stderr));
 };
 
 hb_pixel pixel_of(const itk::ImageIOBase &io) {
@@ -110,21 +139,65 @@ void read_nifti_voxels(itk::ImageIOBase &io, void *voxels) {
     throw Refusal("its voxels are missing");
   }
   const size_t bytes = nifti_get_volsize(header.get());
+  // Scaled 64-bit integers become floats, which take less room.
+  std::vector<char> wider(bytes > static_cast<size_t>(io.GetImageSizeInBytes()) ? bytes : 0);
   char beyond = 0; // reading on makes zlib verify its checksum
-  const bool whole = bytes <= static_cast<size_t>(io.GetImageSizeInBytes()) &&
-                     znzseek(file, header->iname_offset, SEEK_SET) >= 0 &&
-                     znzread(voxels, 1, bytes, file) == bytes && znzread(&beyond, 1, 1, file) <= 1;
+  const bool whole = znzseek(file, header->iname_offset, SEEK_SET) >= 0 &&
+                     znzread(wider.empty() ? voxels : wider.data(), 1, bytes, file) == bytes &&
+                     znzread(&beyond, 1, 1, file) <= 1;
   Xznzclose(&file);
   if (!whole) {
-    throw Refusal("is truncated or damaged: it holds fewer voxels than its header says");
+    throw Refusal(too_short);
   }
-  if ((header->scl_slope != 0 && header->scl_slope != 1) || header->scl_inter != 0) {
-    io.Read(voxels); // which rescales them
-  } else if (header->swapsize > 1 && header->byteorder != nifti_short_order()) {
+  const double slope = header->scl_slope == 0 ? 1 : header->scl_slope;
+  const bool scaled = slope != 1 || header->scl_inter != 0;
+  const bool single = header->datatype == NIFTI_TYPE_FLOAT32;
+  if (scaled && !single && header->datatype != NIFTI_TYPE_FLOAT64) {
+    io.Read(voxels); // which turns the integers into floats
+    return;
+  }
+  if (header->swapsize > 1 && header->byteorder != nifti_short_order()) {
     nifti_swap_Nbytes(bytes / header->swapsize, header->swapsize, voxels);
+  }
+  const auto rescale = [&](auto *values) {
+    for (size_t voxel = 0; scaled && voxel < header->nvox; ++voxel) {
+      values[voxel] =
+          static_cast<std::decay_t<decltype(*values)>>(values[voxel] * slope + header->scl_inter);
+    }
+  };
+  single ? rescale(static_cast<float *>(voxels)) : rescale(static_cast<double *>(voxels));
+}
+
+// ITK repeats the last number of a text file that ends too soon.
+void check_vtk_length(const itk::VTKImageIO &io) {
+  std::ifstream file(io.GetFileName(), std::ios::binary);
+  file.seekg(io.GetHeaderSize());
+  if (io.GetFileType() == itk::IOFileEnum::ASCII) {
+    std::string number;
+    for (auto left = io.GetImageSizeInPixels(); left > 0 && file >> number; --left) {
+    }
+  } else {
+    file.seekg(io.GetImageSizeInBytes() - 1, std::ios::cur).get();
+  }
+  if (file.fail()) {
+    throw Refusal(too_short);
   }
 }
 
+// The rarer readers stop in silence where a file ends. What they leave unwritten differs between
+// two readings into different backgrounds.
+void read_twice(itk::ImageIOBase &io, void *voxels) {
+  std::vector<char> again(static_cast<size_t>(io.GetImageSizeInBytes()), 1);
+  std::memset(voxels, 0, again.size());
+  io.Read(voxels);
+  io.ReadImageInformation();
+  io.Read(again.data());
+  if (std::memcmp(voxels, again.data(), again.size()) != 0) {
+    throw Refusal(too_short);
+  }
+}
+
+// Null for a file of none of the common formats.
 itk::ImageIOBase::Pointer reader_for(const std::string &path) {
   const itk::ImageIOBase::Pointer readers[] = {
       itk::NrrdImageIO::New().GetPointer(), itk::NiftiImageIO::New().GetPointer(),
@@ -136,10 +209,17 @@ itk::ImageIOBase::Pointer reader_for(const std::string &path) {
     }
   }
   const auto dicom = itk::GDCMImageIO::New(); // last, as it loads a dictionary
-  if (dicom->CanReadFile(path.c_str())) {
-    return dicom.GetPointer();
+  return dicom->CanReadFile(path.c_str()) ? dicom.GetPointer() : nullptr;
+}
+
+itk::ImageIOBase::Pointer rare_reader_for(const std::string &path) {
+  register_rare_formats();
+  const auto io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+  if (!io) {
+    throw Refusal(std::string("is truncated, or in none of the formats that can be read: ") +
+                  "NRRD, NIfTI, MetaImage, DICOM, VTK, PNG" + rare_formats);
   }
-  throw Refusal("is truncated, or is no NRRD, NIfTI, MetaImage, DICOM, VTK or PNG image");
+  return io;
 }
 
 Image read_file(itk::HauberkContext &context, const std::string &path) {
@@ -147,7 +227,8 @@ Image read_file(itk::HauberkContext &context, const std::string &path) {
     throw Refusal(std::string("cannot be opened: ") + std::strerror(errno));
   }
   nifti_set_debug_level(0);
-  const itk::ImageIOBase::Pointer io = reader_for(path);
+  const itk::ImageIOBase::Pointer common = reader_for(path);
+  const itk::ImageIOBase::Pointer io = common ? common : rare_reader_for(path);
   const bool nifti = dynamic_cast<itk::NiftiImageIO *>(io.GetPointer()) != nullptr;
   if (nifti) {
     check_nifti_spacing(path);
@@ -157,10 +238,15 @@ Image read_file(itk::HauberkContext &context, const std::string &path) {
   Image image = make_image(context, grid_of(*io), pixel_of(*io));
   image.dimension = std::min(io->GetNumberOfDimensions(), 3U);
   select_everything(*io);
+  if (const auto *vtk = dynamic_cast<itk::VTKImageIO *>(io.GetPointer())) {
+    check_vtk_length(*vtk);
+  }
   if (nifti) {
     read_nifti_voxels(*io, image.volume.data);
-  } else {
+  } else if (common) {
     io->Read(image.volume.data);
+  } else {
+    read_twice(*io, image.volume.data);
   }
   return image;
 }
@@ -270,6 +356,9 @@ Image read_image(itk::HauberkContext &context, const std::string &path,
   try {
     Image image =
         fs::is_directory(path) ? read_series(context, path, warnings) : read_file(context, path);
+    if (remarks.contain("Failed to read directory")) { // TIFF's words; ITK keeps the pages before
+      throw Refusal(too_short);
+    }
     if (!remarks.last().empty()) {
       warnings.push_back(path + ": " + remarks.last());
     }
@@ -277,6 +366,9 @@ Image read_image(itk::HauberkContext &context, const std::string &path,
   } catch (const itk::HauberkError &error) {
     throw FileFailure(path, error.GetDescription());
   } catch (const itk::ExceptionObject &error) {
+    if (remarks.contain("not read completely")) { // MetaImage's words
+      throw FileFailure(path, too_short);
+    }
     const std::string cause =
         remarks.last().empty() ? cause_of(error.GetDescription()) : remarks.last();
     throw FileFailure(path, "is truncated, damaged or unsupported: " + cause);

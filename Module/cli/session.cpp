@@ -1,7 +1,7 @@
 #include "session.h"
 
-#include "failure.h"
 #include "outputs.h"
+#include "text.h"
 
 #include <chrono>
 #include <cmath>
@@ -27,7 +27,8 @@ double now_ms() {
 } // namespace
 
 Session::Session(const Arguments &arguments)
-    : arguments_(arguments), context_(itk::HauberkContext::New(arguments.context)),
+    : report(arguments), arguments_(arguments),
+      context_(itk::HauberkContext::New(arguments.context)),
       terminal_(!arguments.quiet && isatty(fileno(stderr)) != 0) {
   context_->SetWarningHandler([this](const char *message) { warn(message); });
   if (arguments.context.device == HB_DEVICE_CUDA) {
@@ -59,8 +60,7 @@ void Session::stage(const char *name, const std::string &file,
     throw;
   }
   hide_progress();
-  Json &ms = report["ms"][name];
-  ms = (ms.is_null() ? 0 : ms.get<double>()) + now_ms() - start;
+  report.add_time(name, now_ms() - start);
 }
 
 Image Session::read(const std::string &path, bool solid) {
@@ -77,7 +77,7 @@ Image Session::read(const std::string &path, bool solid) {
 }
 
 void Session::warn(const std::string &message) {
-  report["warnings"].push_back(message);
+  report.add_warning(message);
   if (!arguments_.quiet) {
     hide_progress();
     (void)std::fprintf(stderr, "hauberk: warning: %s\n", message.c_str());
@@ -94,50 +94,16 @@ void Session::warn_empty(const std::string &what, const Image &image) {
                           : format(" has values from %.10g to %.10g", least, greatest)));
 }
 
-void Session::note_device(hb_device device) {
-  if (device == HB_DEVICE_CUDA || !report.contains("device")) {
-    report["device"] = device == HB_DEVICE_CUDA ? "cuda" : "cpu";
-  }
+std::vector<hb_label_summary> Session::labels_of(const Image &image, int64_t most) {
+  itk::HauberkCall call(context_);
+  std::vector<hb_label_summary> labels(static_cast<size_t>(most));
+  int64_t count = 0;
+  call.Check(hb_summarise_labels(call.Get(), &image.volume, labels.data(), most, &count));
+  labels.resize(static_cast<size_t>(std::max<int64_t>(count, 0)));
+  return labels;
 }
 
-std::array<double, 3> Session::shown(const double lps[3]) const {
-  const double sign = arguments_.ras ? -1 : 1;
-  return {sign * lps[0] + 0.0, sign * lps[1] + 0.0, lps[2] + 0.0}; // the sum turns -0 into 0
-}
-
-std::string Session::spelled(const double lps[3]) const {
-  const auto vector = shown(lps);
-  return format("%.6g,%.6g,%.6g", std::round(100 * vector[0]) / 100 + 0.0,
-                std::round(100 * vector[1]) / 100 + 0.0, std::round(100 * vector[2]) / 100 + 0.0);
-}
-
-void Session::say(const char *label, const std::string &text) {
-  lines_ += format("%-10s %s\n", label, text.c_str());
-}
-
-std::string Session::report_text() const {
-  // File names need not be UTF-8.
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-void Session::print_report() const {
-  std::string text = arguments_.json ? report_text() : arguments_.quiet ? "" : lines_;
-  if (!arguments_.json && !arguments_.quiet && report.contains("device")) {
-    const itk::HauberkCall call(context_);
-    const std::string device =
-        report["device"] == "cuda"
-            ? format("cuda (%s)", hb_cuda_describe(arguments_.context.cuda_index).name)
-            : format("cpu (threads: %d)", hb_context_threads(call.Get()));
-    std::string times;
-    for (const auto &[name, ms] : report["ms"].items()) {
-      times += format("%s%s %.1f", times.empty() ? "" : ", ", name.c_str(), ms.get<double>());
-    }
-    text += format("%-10s %s\n%-10s %s\n", "device", device.c_str(), "time, ms", times.c_str());
-  }
-  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-    throw FileFailure("standard output", "the report cannot be written");
-  }
-}
+int Session::threads() const { return hb_context_threads(itk::HauberkCall(context_).Get()); }
 
 void Session::show_progress(const char *name, double fraction) {
   const int percent = static_cast<int>(100 * fraction);

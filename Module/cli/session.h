@@ -2,25 +2,14 @@
 // warnings, and the report.
 #pragma once
 
-#include "arguments.h"
-#include "images.h"
+#include "report.h"
 
 #include "itkHauberkContext.h"
 
-#include <nlohmann/json.hpp>
-
-#include <array>
-#include <cstdio>
-
 namespace cli {
 
-using Json = nlohmann::ordered_json;
-
-template <typename... Values> std::string format(const char *pattern, Values... values) {
-  std::string text(static_cast<size_t>(std::snprintf(nullptr, 0, pattern, values...)), '\0');
-  (void)std::snprintf(text.data(), text.size() + 1, pattern, values...);
-  return text;
-}
+// More values than this are grey levels, not labels.
+inline constexpr int64_t most_labels = 250;
 
 class Session {
 public:
@@ -40,19 +29,13 @@ public:
   // Warns that `what` is empty, with the range of the image's values.
   void warn_empty(const std::string &what, const Image &image);
 
-  // Reports where the last call did its work; CUDA once any has.
-  void note_device(hb_device device);
+  // None when the image has more than `most` values, or one that is negative or not whole.
+  std::vector<hb_label_summary> labels_of(const Image &image, int64_t most = most_labels);
 
-  // A point or vector in the coordinates that the user chose.
-  std::array<double, 3> shown(const double lps[3]) const;
-  std::string spelled(const double lps[3]) const;
-  const char *space() const { return arguments_.ras ? "RAS" : "LPS"; }
+  int threads() const;
+  void print_report() const { report.print(threads()); }
 
-  // The report is both this object and lines of text.
-  Json report = Json::object();
-  void say(const char *label, const std::string &text);
-  std::string report_text() const;
-  void print_report() const;
+  Report report;
 
 private:
   void show_progress(const char *name, double fraction);
@@ -60,7 +43,6 @@ private:
 
   const Arguments &arguments_;
   itk::HauberkContext::Pointer context_;
-  std::string lines_;
   bool terminal_;
   int percent_shown_ = -1;
 };

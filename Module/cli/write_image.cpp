@@ -23,6 +23,9 @@ namespace fs = std::filesystem;
 
 const char *const image_extensions = ".nrrd, .nhdr, .nii, .nii.gz, .mha or .mhd";
 
+// Direction cosines are often rounded to four places.
+constexpr double cosine_tolerance = 2e-4;
+
 // Null for a format that would lose the geometry.
 itk::ImageIOBase::Pointer writer_for(const std::string &path) {
   const std::string extension = extension_of(path);
@@ -80,6 +83,7 @@ void write_voxels(const std::string &path, const hb_volume &volume, unsigned dim
   const std::string plain =
       path.substr(0, path.size() - extension.size()) + (packed ? ".nii" : extension);
   io->SetFileName(plain);
+  itk::Object::GlobalWarningDisplayOff(); // of axes that check_grid_fits() has let pass
   io->Write(volume.data);
 
   // They do not all report a full disk.
@@ -133,6 +137,19 @@ void check_image_name(const std::string &path) {
 void check_transform_name(const std::string &path) {
   if (extension_of(path) != ".h5" && !writer_for(path)) {
     throw WrongCall(path + ": a transform's extension must be .h5, " + image_extensions);
+  }
+}
+
+void check_grid_fits(const std::string &path, const hb_grid &grid) {
+  const std::string extension = extension_of(path);
+  const double *d = grid.direction;
+  for (int pair = 0; pair < 9 && (extension == ".nii" || extension == ".nii.gz"); ++pair) {
+    const int a = pair / 3;
+    const int b = pair % 3;
+    const double product = d[a] * d[b] + d[3 + a] * d[3 + b] + d[6 + a] * d[6 + b];
+    if (std::fabs(product - (a == b ? 1 : 0)) > cosine_tolerance) {
+      throw FileFailure(path, "the grid is sheared, which NIfTI would straighten; write .nrrd");
+    }
   }
 }
 

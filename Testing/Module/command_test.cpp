@@ -3,14 +3,18 @@
 #include "Support/fixture.h"
 
 #include "itkGDCMImageIOFactory.h"
+#include "itkGiplImageIOFactory.h"
 #include "itkHDF5TransformIOFactory.h"
 #include "itkImageFileReader.h"
 #include "itkImageFileWriter.h"
+#include "itkMRCImageIOFactory.h"
 #include "itkMetaImageIOFactory.h"
 #include "itkNiftiImageIOFactory.h"
 #include "itkNrrdImageIOFactory.h"
+#include "itkTIFFImageIOFactory.h"
 #include "itkTransform.h"
 #include "itkTransformFileReader.h"
+#include "itkVTKImageIOFactory.h"
 
 #include <nlohmann/json.hpp>
 #include <vtkOBJReader.h>
@@ -89,6 +93,10 @@ protected:
     itk::NiftiImageIOFactory::RegisterOneFactory();
     itk::MetaImageIOFactory::RegisterOneFactory();
     itk::GDCMImageIOFactory::RegisterOneFactory();
+    itk::GiplImageIOFactory::RegisterOneFactory();
+    itk::MRCImageIOFactory::RegisterOneFactory();
+    itk::TIFFImageIOFactory::RegisterOneFactory();
+    itk::VTKImageIOFactory::RegisterOneFactory();
     itk::HDF5TransformIOFactory::RegisterOneFactory();
   }
 
@@ -212,6 +220,48 @@ TEST_F(Command, ThresholdKeepsGeometryInEveryFormat) {
   }
 }
 
+TEST_F(Command, ReadsEachFormatWholeOrRefusesIt) {
+  const auto voxels_in = [&](const std::string &name) {
+    return report({"threshold", name, "out.nrrd", "--lower", "300"})["voxels"];
+  };
+  const Json expected = voxels_in("ball.nrrd");
+  for (const std::string name : {"a.vtk", "a.tif", "a.gipl", "a.mrc", "a.mha"}) {
+    itk::WriteImage(ball, name);
+    EXPECT_EQ(voxels_in(name), expected) << name;
+    fs::resize_file(name, fs::file_size(name) - (name == "a.tif" ? 3000 : 2));
+    refuses_to_read(name, "fewer voxels");
+  }
+  const std::string text = "# vtk DataFile Version 3.0\nt\nASCII\nDATASET STRUCTURED_POINTS\n"
+                           "DIMENSIONS 2 1 2\nSPACING 1 1 1\nORIGIN 0 0 0\nPOINT_DATA 4\n"
+                           "SCALARS v short 1\nLOOKUP_TABLE default\n1 400 500";
+  put("text.vtk", text + " 2");
+  EXPECT_EQ(voxels_in("text.vtk"), 2);
+  put("text.vtk", text + '\n');
+  refuses_to_read("text.vtk", "fewer voxels");
+}
+
+TEST_F(Command, AScaledNiftiKeepsItsNaN) {
+  ball->SetPixel({{0, 0, 0}}, NAN);
+  itk::WriteImage(ball, "a.nii");
+  const float slope_and_intercept[] = {2, -7};
+  put("a.nii",
+      text_of("a.nii").replace(112, 8, reinterpret_cast<const char *>(slope_and_intercept), 8));
+  EXPECT_EQ(report({"info", "a.nii"})["range"], Json({-7, 1593}));
+  EXPECT_EQ(report({"threshold", "a.nii", "out.nrrd", "--lower", "-9"})["voxels"],
+            21 * 21 * 21 - 1);
+}
+
+TEST_F(Command, AShearedGridIsKeptOrRefused) {
+  const double rows[] = {1, 0, 0, 0, 1, 0.6, 0, 0, 0.8};
+  ball->SetDirection(Scan::DirectionType(vnl_matrix_fixed<double, 3, 3>(rows)));
+  itk::WriteImage(ball, "sheared.nrrd");
+  refuses({"threshold", "sheared.nrrd", "a.nii", "--lower", "1"}, 1, {"a.nii", "sheared", ".nrrd"});
+  refuses({"deform", "sheared.nrrd", "--press", "left:1", "--transform", "a.nii.gz"}, 1,
+          {"a.nii.gz", ".nrrd"});
+  report({"threshold", "sheared.nrrd", "a.mha", "--lower", "1"});
+  EXPECT_NEAR(load("a.mha")->GetDirection()(1, 2), 0.6, 1e-6);
+}
+
 TEST_F(Command, SurfaceWritesEveryFormatMarkedAsLps) {
   const std::pair<std::string, vtkSmartPointer<vtkPolyData> (*)(const std::string &)> formats[] = {
       {"out.vtp", load_mesh<>},
@@ -265,6 +315,20 @@ TEST_F(Command, DeformsOutputsAgreeInLpsAndRas) {
   EXPECT_NE(voxels_of(*load("ras.nrrd")), voxels_of(*ball));
 }
 
+TEST_F(Command, DeformInventsNoLabelsUnlessAsked) {
+  report({"threshold", "ball.nrrd", "mask.nrrd", "--lower", "200", "--inside", "255"});
+  const auto values_from = [&](const std::string &input, const std::string &interpolation) {
+    report({"deform", input, "--materials", "uniform", "--pull", pull_at_centre(1, "1.3,0.4,0"),
+            "--image", "out.nrrd", "--interpolation", interpolation});
+    const auto voxels = voxels_of(*load("out.nrrd"));
+    return std::set<float>(voxels.begin(), voxels.end());
+  };
+  EXPECT_EQ(values_from("mask.nrrd", "auto"), (std::set<float>{0, 255}));
+  EXPECT_GT(values_from("mask.nrrd", "linear").size(), 2U);
+  EXPECT_EQ(values_from("ball.nrrd", "auto"), values_from("ball.nrrd", "linear"));
+  EXPECT_LT(values_from("ball.nrrd", "nearest").size(), 65U); // the ball has no more
+}
+
 TEST_F(Command, DeformReadsMaterialsAndFixedTissue) {
   put("stiff.json", R"({"version": 1, "materials": [{"name": "gel", "range": [1, 900],
     "stretch": 0.1, "compress": 0.1, "shear": 0.1, "modulus_kpa": 1}]})");
@@ -274,11 +338,17 @@ TEST_F(Command, DeformReadsMaterialsAndFixedTissue) {
               "none", "--pull", pull_at_centre(1, "0,0,9")});
   EXPECT_GT(result["reached"], 0);
   EXPECT_LT(result["reached"], 0.2);
-  EXPECT_FALSE(result["warnings"].empty());
+  for (const std::string by : {"0,0,9", "0,0,7", "0,0,11"}) {
+    const Result text = hauberk({"deform", "ball.nrrd", "--materials", "stiff.json", "--fix",
+                                 "shell.nrrd", "--relax", "none", "--pull", pull_at_centre(1, by)});
+    const std::string percent = text.err.substr(text.err.rfind(" to ") + 4);
+    EXPECT_TRUE(has(text.out, "reached    " + percent)) << text.out << text.err;
+  }
 
   put("wrong.json", R"({"version": 1, "colour": 2, "materials": []})");
   refuses({"deform", "ball.nrrd", "--materials", "wrong.json", "--press", "left:1"}, 1,
           {"wrong.json", "colour"});
+  refuses({"deform", "ball.nrrd", "--materials", ".", "--press", "left:1"}, 1, {"directory"});
 }
 
 TEST_F(Command, RefusesWrongCalls) {
@@ -290,6 +360,13 @@ TEST_F(Command, RefusesWrongCalls) {
   refuses({"threshold", "ball.nrrd", "out.nrrd", "--inside", "256"}, 2, {"--inside"});
   refuses({"threshold", "ball.nrrd", "./ball.nrrd", "--body"}, 2, {"ball.nrrd", "input"});
   refuses({"threshold", "ball.nrrd", "50%d.mhd", "--lower", "1"}, 2, {"50%d.mhd", "pattern"});
+  refuses({"threshold", "ball.nrrd", "out.nrrd", "--inside", "0.5"}, 2, {"--inside", "whole"});
+  for (const std::string blank : {"", " "}) {
+    refuses({"threshold", "ball.nrrd", "out.nrrd", "--upper", blank}, 2, {"--upper"});
+    refuses({"surface", "ball.nrrd", "out.vtp", "--iso", blank}, 2, {"--iso"});
+    refuses({"info", "--threads", blank}, 2, {"--threads"});
+  }
+  refuses({"deform", "ball.nrrd", "--press", "left:3", "--fix", ""}, 2, {"--fix", "empty"});
   refuses({"info", "--device", "gpu"}, 2, {"--device"});
   refuses({"deform", "ball.nrrd", "--pull", "1,2,nan:0,0,1"}, 2, {"--pull"});
   refuses({"deform", "ball.nrrd", "--press", "top:3"}, 2, {"--press"});
@@ -423,6 +500,12 @@ TEST_F(RealScans, TheAbdomenHasItsKnownCountAndClosedBones) {
 TEST_F(RealScans, TheAbdomenLosesItsTableAndIsPressed) { expect_main_job(abdomen, 23.8); }
 
 TEST_F(RealScans, TheChestLosesItsTableAndIsPressed) { expect_main_job(chest, 22.0); }
+
+TEST_F(RealScans, AMaskOfFixedBoneSaysWhyItStays) {
+  const Json result = report({"run", chest, "--out", "out", "--lower", "1000", "--relax", "none"});
+  EXPECT_LT(result["largest_move"], 0.05);
+  EXPECT_TRUE(has(result["warnings"].dump(), "fixed bone"));
+}
 
 TEST_F(RealScans, TheMainJobAgreesOnCpuAndCuda) {
   need_cuda();

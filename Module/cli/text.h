@@ -1,0 +1,34 @@
+// Formatting text, and reading a file of it.
+#pragma once
+
+#include "failure.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <string>
+
+namespace cli {
+
+template <typename... Values> std::string format(const char *pattern, Values... values) {
+  std::string text(static_cast<size_t>(std::snprintf(nullptr, 0, pattern, values...)), '\0');
+  (void)std::snprintf(text.data(), text.size() + 1, pattern, values...);
+  return text;
+}
+
+// The file's bytes, up to `most`. Refuses what cannot be read, such as a folder.
+inline std::string read_text(const std::string &path, size_t most = std::string::npos) {
+  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  std::string text;
+  char block[4096];
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0 && text.size() < most) {
+    text.append(block, std::fread(block, 1, sizeof block, file.get()));
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw FileFailure(path, std::string("cannot be read: ") + std::strerror(errno));
+  }
+  return text.substr(0, most);
+}
+
+} // namespace cli
