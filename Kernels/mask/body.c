@@ -3,6 +3,8 @@
 // Within each axial slice, an opening removes what is thin: the table's shell, sheets and tubes.
 // What it leaves of the dense voxels is the core. What it leaves once their holes are filled is the
 // patient, and also any hollow table; but that has next to no core, so its piece is dropped.
+#include "mask/body.h"
+
 #include "hauberk/mask.h"
 #include "mask/pieces.h"
 #include "runtime/geometry.h"
@@ -12,6 +14,9 @@
 #include <string.h>
 
 static const double disc_radius_mm = 3;
+
+// Every CT of a patient holds air or at least fat, which are below this.
+static const double fat_hu = -30;
 
 // Keeps a voxel that lies on the disc's rim inside it, though its spacing was stored as a float.
 static const double rim_slack = 1e-5;
@@ -177,14 +182,10 @@ static hb_status clean_each_slice(hb_context *context, const hb_grid *grid, int 
   return hb_parallel(context, size[2], 1, HB_VECTORISED(context, clean_slices), pass);
 }
 
-static hb_status mask_body(hb_context *context, const hb_volume *scan, const hb_volume *mask) {
-  HB_TRY(hb_volume_check(context, scan, "the scan"));
-  HB_TRY(hb_volume_check_like(context, mask, "the mask", HB_UINT8, &scan->grid));
-  hb_volume source;
-  HB_TRY(hb_volume_input(context, scan, HB_MEMORY_HOST, &source));
+static hb_status find_patient(hb_context *context, const hb_volume *scan, const hb_volume *mask) {
   body_pass pass = {.avx2 = hb_has_avx2(context)};
   hb_stage(context, 0, 0.3);
-  HB_TRY(hb_bits_within(context, &source, HB_SKIN_HU, HUGE_VAL, &pass.body));
+  HB_TRY(hb_bits_within(context, scan, HB_SKIN_HU, HUGE_VAL, &pass.body));
 
   const int axial = axial_axis(&scan->grid);
   hb_stage(context, 0.3, 0.7);
@@ -206,6 +207,39 @@ static hb_status mask_body(hb_context *context, const hb_volume *scan, const hb_
   HB_TRY(hb_volume_output(context, mask, HB_MEMORY_HOST, &target));
   HB_TRY(hb_bits_unpack(context, &pass.body, target.data));
   return hb_volume_deliver(context, &target, mask);
+}
+
+hb_status hb_find_patient(hb_context *context, const hb_volume *scan, const hb_volume *mask) {
+  HB_CALL(context, find_patient(context, scan, mask));
+}
+
+hb_status hb_warn_unless_ct(hb_context *context, const hb_volume *scan, const char *need,
+                            const char *advice) {
+  // Most scans start with air, which saves reading the rest.
+  double least = hb_pixel_load(scan->data, scan->pixel, 0);
+  double greatest = 0;
+  if (!(isfinite(least) && least < fat_hu)) {
+    HB_TRY(hb_volume_range(context, scan, &least, &greatest));
+  }
+  if (isnan(least)) {
+    hb_warn(context, "%s, but the scan has no finite value", need);
+  } else if (least >= fat_hu) {
+    hb_warn(context, "%s, but values from %g to %g cannot be Hounsfield units; %s", need, least,
+            greatest, advice);
+  }
+  return HB_OK;
+}
+
+static hb_status mask_body(hb_context *context, const hb_volume *scan, const hb_volume *mask) {
+  HB_TRY(hb_volume_check(context, scan, "the scan"));
+  HB_TRY(hb_volume_check_like(context, mask, "the mask", HB_UINT8, &scan->grid));
+  hb_volume source;
+  hb_stage(context, 0, 0.05);
+  HB_TRY(hb_volume_input(context, scan, HB_MEMORY_HOST, &source));
+  HB_TRY(hb_warn_unless_ct(context, &source, "finding the body needs a CT",
+                           "rescale it, or give a threshold"));
+  hb_stage(context, 0.05, 1);
+  return hb_find_patient(context, &source, mask);
 }
 
 hb_status hb_mask_body(hb_context *context, const hb_volume *scan, const hb_volume *mask) {

@@ -3,6 +3,7 @@
 // One pass settles every voxel. Then each material with a least volume, in order, drops its small
 // pieces, and those voxels are matched again against the materials after it.
 #include "hauberk/mask.h"
+#include "mask/body.h"
 #include "materials/materials.h"
 #include "runtime/parallel.h"
 #include "runtime/pixel.h"
@@ -91,32 +92,20 @@ static void pass_on_dropped(void *data, int64_t begin, int64_t end, int worker) 
   }
 }
 
-// Every CT of a patient holds air or at least fat, which are well below zero.
-static hb_status warn_unless_ct(hb_context *context, const hb_volume *scan) {
-  double least = 0;
-  double greatest = 0;
-  HB_TRY(hb_volume_range(context, scan, &least, &greatest));
-  if (!(least < -30)) {
-    hb_warn(context,
-            "the materials are for a CT, but values from %g to %g cannot be Hounsfield units; "
-            "for a mask, use the materials \"uniform\"",
-            least, greatest);
-  }
-  return HB_OK;
-}
-
 static hb_status classify(hb_context *context, const hb_materials *materials, const hb_volume *scan,
                           const hb_volume *patient, const hb_volume *numbers) {
   const int64_t voxels = hb_grid_voxels(&scan->grid);
   hb_stage(context, 0, 0.1);
-  if (materials->hounsfield) {
-    HB_TRY(warn_unless_ct(context, scan));
+  // Whatever found the patient has already warned.
+  if ((materials->hounsfield || materials->body) && patient == NULL) {
+    HB_TRY(hb_warn_unless_ct(context, scan, "the materials are for a CT",
+                             "for a mask, use the materials \"uniform\""));
   }
   hb_volume mask = {0};
   hb_stage(context, 0.1, 0.5);
   if (materials->body && patient == NULL) {
     HB_TRY(hb_volume_scratch(context, &scan->grid, HB_UINT8, HB_MEMORY_HOST, &mask));
-    HB_TRY(hb_mask_body(context, scan, &mask));
+    HB_TRY(hb_find_patient(context, scan, &mask));
     patient = &mask;
   }
   matching work = {materials, scan, materials->body ? patient->data : NULL, numbers->data, NULL, 0};

@@ -26,6 +26,27 @@ const Preset presets[] = {
 
 std::string as_written(const Json &value) { return value.dump(); }
 
+// The parser itself would keep the last of two equal keys, in silence.
+Json read_json(const char *text, size_t length) {
+  std::vector<std::set<std::string>> open_objects;
+  int materials_begun = 0;
+  const auto watch = [&](int depth, Json::parse_event_t event, const Json &parsed) {
+    if (event == Json::parse_event_t::object_start) {
+      open_objects.emplace_back();
+      materials_begun += depth == 2;
+    } else if (event == Json::parse_event_t::object_end) {
+      open_objects.pop_back();
+    } else if (event == Json::parse_event_t::key &&
+               !open_objects.back().insert(parsed.get<std::string>()).second) {
+      const std::string place =
+          depth > 2 ? "material " + std::to_string(materials_begun) + ": " : "";
+      throw std::invalid_argument(place + "the key " + as_written(parsed) + " appears twice");
+    }
+    return true;
+  };
+  return Json::parse(text, text + length, watch);
+}
+
 // One JSON object, whose errors say where in the file it is.
 class Fields {
 public:
@@ -152,7 +173,7 @@ hb_status parse(hb_context *context, const char *text, size_t length, hb_materia
   *materials = {};
   std::vector<hb_material_label> labels;
   try {
-    read_file(context, Json::parse(text, text + length), *materials, labels);
+    read_file(context, read_json(text, length), *materials, labels);
   } catch (const std::bad_alloc &) {
     return HB_FAIL(context, HB_ERROR_MEMORY, "out of host memory");
   } catch (const Json::exception &error) {

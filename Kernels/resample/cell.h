@@ -6,6 +6,9 @@
 #define HAUBERK_RESAMPLE_CELL_H
 
 #include "chainmail/lattice.h"
+#include "runtime/word.h"
+
+#include <math.h>
 
 #define HB_ALL_CORNERS 0xffU
 
@@ -26,28 +29,51 @@ HB_SHARED int64_t hb_corner_index(const hb_cell *cell, int corner) {
          (corner & 4 ? cell->stride[2] : 0);
 }
 
-// The cell that reaches from element `at` one step along each axis, up or down as `toward` is 1 or
-// -1. What lies off the lattice is empty.
-HB_SHARED hb_cell hb_cell_at(const hb_lattice *lattice, const int at[3], const int toward[3]) {
-  hb_cell cell = {hb_lattice_index(lattice, at[0], at[1], at[2]), {0, 0, 0}, 0, {0, 0, 0}};
+// The corners that are on the lattice, of the cell that reaches from element `at` one step along
+// each axis, up or down as `toward` is 1 or -1. Starts that cell as an empty one.
+HB_SHARED unsigned hb_start_cell(const hb_lattice *lattice, const int at[3], const int toward[3],
+                                 hb_cell *cell) {
+  cell->first = hb_lattice_index(lattice, at[0], at[1], at[2]);
+  cell->tissue = 0;
   unsigned inside = HB_ALL_CORNERS;
   for (int axis = 0; axis < 3; ++axis) {
     const unsigned size = (unsigned)lattice->size[axis];
-    cell.stride[axis] = toward[axis] * lattice->stride[axis];
+    cell->stride[axis] = toward[axis] * lattice->stride[axis];
+    cell->links[axis] = 0;
     inside &= ((unsigned)at[axis] < size ? hb_near_face(axis) : 0) |
               ((unsigned)(at[axis] + toward[axis]) < size ? ~hb_near_face(axis) : 0);
   }
+  return inside;
+}
+
+HB_SHARED void hb_add_corner(hb_cell *cell, const int toward[3], int corner, hb_element element) {
+  cell->tissue |= (unsigned)hb_is_tissue(element) << corner;
+  for (int axis = 0; axis < 3; ++axis) {
+    const unsigned link = toward[axis] > 0 ? HB_LINK_UP(axis) : HB_LINK_DOWN(axis);
+    cell->links[axis] |= (unsigned)((element & link) != 0) << corner & hb_near_face(axis);
+  }
+}
+
+// What lies off the lattice is empty.
+HB_SHARED hb_cell hb_cell_at(const hb_lattice *lattice, const int at[3], const int toward[3]) {
+  hb_cell cell;
+  const unsigned inside = hb_start_cell(lattice, at, toward, &cell);
   HB_UNROLL
   for (int corner = 0; corner < 8; ++corner) {
     const hb_element element =
         hb_has_corner(inside, corner) ? lattice->elements[hb_corner_index(&cell, corner)] : 0;
-    cell.tissue |= (unsigned)hb_is_tissue(element) << corner;
-    for (int axis = 0; axis < 3; ++axis) {
-      const unsigned link = toward[axis] > 0 ? HB_LINK_UP(axis) : HB_LINK_DOWN(axis);
-      if (hb_has_corner(hb_near_face(axis), corner)) {
-        cell.links[axis] |= (unsigned)((element & link) != 0) << corner;
-      }
-    }
+    hb_add_corner(&cell, toward, corner, element);
+  }
+  return cell;
+}
+
+// The same, reading only some corners.
+HB_SHARED hb_cell hb_part_of_cell(const hb_lattice *lattice, const int at[3], const int toward[3],
+                                  unsigned corners) {
+  hb_cell cell;
+  for (corners &= hb_start_cell(lattice, at, toward, &cell); corners != 0; corners &= corners - 1) {
+    const int corner = hb_lowest_bit(corners);
+    hb_add_corner(&cell, toward, corner, lattice->elements[hb_corner_index(&cell, corner)]);
   }
   return cell;
 }
@@ -80,6 +106,11 @@ HB_SHARED float hb_offset_from(int32_t offset, int32_t origin) {
 
 HB_SHARED float hb_dot(const float a[3], const float b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+HB_SHARED float hb_longest(const float vector[3]) {
+  const float most = HB_MAX(fabsf(vector[0]), fabsf(vector[1]));
+  return HB_MAX(most, fabsf(vector[2]));
 }
 
 HB_SHARED void hb_cross(const float a[3], const float b[3], float product[3]) {

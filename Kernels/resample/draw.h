@@ -1,14 +1,13 @@
 // Draws deformed tissue as trilinear hexahedra, each inverted by Newton's method at the voxels in
 // its bounds.
 //
-// A whole cell is one hexahedron. In any other, each element draws its own octant, whose vertices
-// lie at the element and half way to its neighbours. A vertex moves by the mean of the elements
-// around it that are linked to this one there. Linked elements thus agree on every vertex that they
-// share, and in a whole cell the octants would make up the trilinear cell, so nothing can crack but
-// a cut.
+// A whole cell is one hexahedron. In any other, each group of linked corners fills the corners that
+// it lacks (fill.h), and draws only its own corners' octants. Linked elements agree on every corner
+// that they share, so nothing can crack but a cut.
 #ifndef HAUBERK_RESAMPLE_DRAW_H
 #define HAUBERK_RESAMPLE_DRAW_H
 
+#include "resample/fill.h"
 #include "resample/raster.h"
 
 #include <math.h>
@@ -33,6 +32,7 @@ typedef struct hb_hexahedron {
   int32_t offset[3];  // that element's
   float side[3];      // at rest, along the lattice's axes, and signed
   float beyond[8][3]; // each vertex's offset, less that of vertex 0
+  unsigned octants;   // the vertices whose octants are drawn
 } hb_hexahedron;
 
 // A hexahedron's map from the cube of side 1 around zero, in coordinates that make its linear part
@@ -56,11 +56,6 @@ HB_SHARED void hb_claim_voxel(hb_claim *voxel, hb_claim claim) {
                                                       __ATOMIC_RELAXED)) {
   }
 #endif
-}
-
-HB_SHARED float hb_longest(const float vector[3]) {
-  const float most = HB_MAX(fabsf(vector[0]), fabsf(vector[1]));
-  return HB_MAX(most, fabsf(vector[2]));
 }
 
 // Finds the point `s` of the cube that maps to `target`, if there is one.
@@ -106,6 +101,18 @@ HB_SHARED bool hb_untwist(const hb_twist *twist, const float target[3], float s[
     }
   }
   return false;
+}
+
+// Whether a point of the cube lies in one of some octants.
+HB_SHARED bool hb_in_octants(unsigned octants, const float s[3]) {
+  if (octants == HB_ALL_CORNERS) {
+    return true;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    octants &= (s[axis] <= HB_SEAM ? hb_near_face(axis) : 0) |
+               (s[axis] >= -HB_SEAM ? ~hb_near_face(axis) : 0);
+  }
+  return octants != 0;
 }
 
 // `back` is in voxels.
@@ -232,7 +239,8 @@ HB_SHARED void hb_draw_hexahedron(const hb_raster *raster, const hb_hexahedron *
     float s[3];
     hb_matrix_apply(&inverse, from_centre, target);
     if (fabsf(target[0]) <= bound[0] && fabsf(target[1]) <= bound[1] &&
-        fabsf(target[2]) <= bound[2] && hb_untwist(&twist, target, s)) {
+        fabsf(target[2]) <= bound[2] && hb_untwist(&twist, target, s) &&
+        hb_in_octants(shape->octants, s)) {
       const float along[3] = {s[0] + 0.5F, s[1] + 0.5F, s[2] + 0.5F};
       float back[3];
       for (int row = 0; row < 3; ++row) {
@@ -273,12 +281,12 @@ HB_SHARED bool hb_read_corners(const hb_lattice *lattice, const hb_cell *cell, u
 
 // The lowest corner of one of a patch's cells.
 HB_SHARED void hb_patch_cell(const int patch[3], int cell, int at[3]) {
-  at[0] = HB_TILE * patch[0] - 1 + cell % HB_TILE;
-  at[1] = HB_TILE * patch[1] - 1 + cell / HB_TILE % HB_TILE;
-  at[2] = HB_TILE * patch[2] - 1 + cell / (HB_TILE * HB_TILE);
+  at[0] = HB_TILE * patch[0] - HB_PATCH_LEAD + cell % HB_TILE;
+  at[1] = HB_TILE * patch[1] - HB_PATCH_LEAD + cell / HB_TILE % HB_TILE;
+  at[2] = HB_TILE * patch[2] - HB_PATCH_LEAD + cell / (HB_TILE * HB_TILE);
 }
 
-// Draws a patch's cell if it is whole. Otherwise gives the corners whose octants are left to draw.
+// Draws a patch's cell if it is whole. Otherwise gives a corner of each group left to draw.
 HB_SHARED unsigned hb_draw_cell(const hb_raster *raster, const int patch[3], int number,
                                 const hb_box *clip) {
   hb_hexahedron shape;
@@ -286,55 +294,72 @@ HB_SHARED unsigned hb_draw_cell(const hb_raster *raster, const int patch[3], int
   const int up[3] = {1, 1, 1};
   const hb_cell cell = hb_cell_at(&raster->lattice, shape.at, up);
   if (!hb_cell_is_whole(&cell)) {
-    return cell.tissue;
+    unsigned owners = 0;
+    for (unsigned left = cell.tissue; left != 0;) {
+      const int owner = hb_lowest_bit(left);
+      owners |= 1U << owner;
+      left &= ~hb_cell_group(&cell, owner, HB_ALL_CORNERS);
+    }
+    return owners;
   }
   if (hb_read_corners(&raster->lattice, &cell, HB_ALL_CORNERS, &shape)) {
     shape.side[0] = shape.side[1] = shape.side[2] = 1;
+    shape.octants = HB_ALL_CORNERS;
     hb_draw_hexahedron(raster, &shape, clip);
   }
   return 0;
 }
 
-HB_SHARED void hb_draw_octant(const hb_raster *raster, const int patch[3], int number, int owner,
-                              const hb_box *clip) {
-  // The cell is mirrored so that the octant's element is its corner 0.
+// Cuts off each far half that has no octant to draw.
+HB_SHARED void hb_trim(hb_hexahedron *shape) {
+  HB_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    if ((shape->octants & ~hb_near_face(axis)) != 0) {
+      continue;
+    }
+    shape->side[axis] /= 2;
+    shape->octants |= shape->octants << (1 << axis);
+    HB_UNROLL
+    for (int vertex = 0; vertex < 8; ++vertex) {
+      for (int row = 0; row < 3 && (vertex >> axis & 1) != 0; ++row) {
+        shape->beyond[vertex][row] =
+            (shape->beyond[vertex][row] + shape->beyond[vertex ^ 1 << axis][row]) / 2;
+      }
+    }
+  }
+}
+
+HB_SHARED void hb_draw_group(const hb_raster *raster, const int patch[3], int number, int owner,
+                             const hb_box *clip) {
+  // The cell is mirrored so that the owner is its corner 0.
+  const hb_lattice *lattice = &raster->lattice;
   hb_hexahedron shape;
   hb_patch_cell(patch, number, shape.at);
   int toward[3];
   for (int axis = 0; axis < 3; ++axis) {
     shape.at[axis] += owner >> axis & 1;
     toward[axis] = owner >> axis & 1 ? -1 : 1;
-    shape.side[axis] = 0.5F * (float)toward[axis];
+    shape.side[axis] = (float)toward[axis];
   }
-  const hb_cell cell = hb_cell_at(&raster->lattice, shape.at, toward);
-  if (!hb_read_corners(&raster->lattice, &cell, hb_cell_group(&cell, 0, HB_ALL_CORNERS), &shape)) {
-    return;
-  }
-  // A vertex has only lower corners around it, so going down replaces none that is still needed.
-  HB_UNROLL
-  for (int vertex = 7; vertex > 0; --vertex) {
-    unsigned around = HB_ALL_CORNERS;
-    for (int axis = 0; axis < 3; ++axis) {
-      around &= vertex >> axis & 1 ? HB_ALL_CORNERS : hb_near_face(axis);
-    }
-    const unsigned group = hb_cell_group(&cell, 0, around);
-    float sum[3] = {0, 0, 0};
-    float count = 1;
+  const hb_cell cell = hb_cell_at(lattice, shape.at, toward);
+  shape.octants = hb_cell_group(&cell, 0, HB_ALL_CORNERS);
+  bool moved = hb_read_corners(lattice, &cell, shape.octants, &shape);
+  for (unsigned left = HB_ALL_CORNERS & ~shape.octants; left != 0; left &= left - 1) {
+    const int corner = hb_lowest_bit(left);
+    float beyond[3];
+    hb_fill_corner(lattice, &cell, shape.at, toward, shape.octants, corner, shape.offset, beyond);
+    moved |= hb_longest(beyond) > 0;
     HB_UNROLL
-    for (int corner = 1; corner < 8; ++corner) {
-      if (hb_has_corner(around, corner) && hb_has_corner(group, corner)) {
-        count += 1;
-        for (int axis = 0; axis < 3; ++axis) {
-          sum[axis] += shape.beyond[corner][axis];
-        }
+    for (int vertex = 1; vertex < 8; ++vertex) { // constant subscripts keep the shape in registers
+      for (int row = 0; row < 3 && vertex == corner; ++row) {
+        shape.beyond[vertex][row] = beyond[row];
       }
     }
-    const float share = 1 / count;
-    for (int axis = 0; axis < 3; ++axis) {
-      shape.beyond[vertex][axis] = sum[axis] * share;
-    }
   }
-  hb_draw_hexahedron(raster, &shape, clip);
+  if (moved) {
+    hb_trim(&shape);
+    hb_draw_hexahedron(raster, &shape, clip);
+  }
 }
 
 // Whether a patch may claim a voxel of `clip`; if so, gives its coordinates.

@@ -21,7 +21,7 @@ static void set_geometry(const hb_body *body, const hb_grid *grid, hb_raster *ra
   for (int axis = 0; axis < 3; ++axis) {
     raster->per_unit[axis] = raster->lattice.unit / lattice_grid.spacing[axis];
     raster->size[axis] = (int)grid->size[axis];
-    raster->patches[axis] = raster->lattice.size[axis] / HB_TILE + 1;
+    raster->patches[axis] = (int)hb_divide_up(raster->lattice.size[axis] + HB_PATCH_LEAD, HB_TILE);
     raster->blocks[axis] = (int)hb_divide_up(grid->size[axis], HB_BLOCK);
     for (int row = 0; row < 3; ++row) {
       const double step = raster->to_grid.linear[row][axis];

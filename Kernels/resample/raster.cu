@@ -92,7 +92,8 @@ hb_status hb_survey_cuda(hb_context *context, const hb_raster *raster, hb_spread
   return hb_copy(context, extent, HB_MEMORY_HOST, sum, HB_MEMORY_DEVICE, sizeof *sum);
 }
 
-// Octants are few and costly, so they are queued, and then spread over all the threads.
+// Cells that are not whole are few and costly, so they are queued, and then spread over all the
+// threads.
 static __global__ void __launch_bounds__(DRAWING_THREADS)
     draw_patches(const __grid_constant__ hb_raster raster, const __grid_constant__ hb_box clip) {
   __shared__ uint16_t queue[8 * HB_PATCH_CELLS];
@@ -106,16 +107,16 @@ static __global__ void __launch_bounds__(DRAWING_THREADS)
   }
   __syncthreads();
   for (int cell = (int)threadIdx.x; cell < HB_PATCH_CELLS; cell += DRAWING_THREADS) {
-    unsigned octants = hb_draw_cell(&raster, patch, cell, &clip);
-    if (octants != 0) {
-      for (int slot = atomicAdd(&queued, __popc(octants)); octants != 0; octants &= octants - 1) {
-        queue[slot++] = (uint16_t)(8 * cell + __ffs((int)octants) - 1);
+    unsigned owners = hb_draw_cell(&raster, patch, cell, &clip);
+    if (owners != 0) {
+      for (int slot = atomicAdd(&queued, __popc(owners)); owners != 0; owners &= owners - 1) {
+        queue[slot++] = (uint16_t)(8 * cell + __ffs((int)owners) - 1);
       }
     }
   }
   __syncthreads();
   for (int slot = (int)threadIdx.x; slot < queued; slot += DRAWING_THREADS) {
-    hb_draw_octant(&raster, patch, queue[slot] / 8, queue[slot] % 8, &clip);
+    hb_draw_group(&raster, patch, queue[slot] / 8, queue[slot] % 8, &clip);
   }
 }
 

@@ -21,6 +21,10 @@ typedef uint64_t hb_claim;
 // The side of the blocks of voxels that are marked.
 #define HB_BLOCK 8
 
+// How many elements before its tile a patch starts. Its corners and their neighbours, which fill
+// those that are missing, then lie in that tile and the one before.
+#define HB_PATCH_LEAD 2
+
 // Tissue left a block, or came to it, or did so within the margin.
 typedef enum hb_mark { HB_LEFT_IT, HB_CAME_TO_IT } hb_mark;
 
@@ -35,8 +39,8 @@ typedef struct hb_raster {
   int size[3];          // of the grid
   int margin[3];        // how many voxels from tissue the caller looks for claims, or makes changes
 
-  // A patch is the cells whose highest corners make up a tile. There are cells one beyond the
-  // lattice on every side, for the outer halves of its last elements.
+  // A patch is as many cells as a tile has elements. There are cells beyond the lattice on every
+  // side, for the outer halves of its last elements.
   int patches[3];
   hb_box *patch_boxes; // the voxels that each may claim
 

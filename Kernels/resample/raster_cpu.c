@@ -96,10 +96,10 @@ HB_SHARED void draw_patches(void *data, int64_t begin, int64_t end, int worker) 
       continue;
     }
     for (int cell = 0; cell < HB_PATCH_CELLS; ++cell) {
-      const unsigned octants = hb_draw_cell(&work.raster, patch, cell, &work.clip);
-      for (int owner = 0; octants >> owner != 0; ++owner) {
-        if (hb_has_corner(octants, owner)) {
-          hb_draw_octant(&work.raster, patch, cell, owner, &work.clip);
+      const unsigned owners = hb_draw_cell(&work.raster, patch, cell, &work.clip);
+      for (int owner = 0; owners >> owner != 0; ++owner) {
+        if (hb_has_corner(owners, owner)) {
+          hb_draw_group(&work.raster, patch, cell, owner, &work.clip);
         }
       }
     }

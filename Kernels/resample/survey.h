@@ -97,7 +97,7 @@ HB_SHARED void hb_survey_patch(const hb_raster *raster, const hb_spread *spreads
   double high[3];
   bool moved = false;
   for (int axis = 0; axis < 3; ++axis) {
-    low[axis] = HB_TILE * patch[axis] - 1;
+    low[axis] = HB_TILE * patch[axis] - HB_PATCH_LEAD;
     high[axis] = low[axis] + HB_TILE;
     moved |= spread.least[axis] < 0 || spread.most[axis] > 0;
   }

@@ -299,6 +299,25 @@ TEST_P(Masks, BodyKeepsAPieceWithExactlyTwoPercentOfTheCore) {
   }
 }
 
+TEST_P(Masks, BodyWarnsOnceOfValuesThatAreNotHounsfieldUnits) {
+  Image<uint16_t> shifted(20, 20, 3, 1024);
+  shifted.voxels[0] = 24;
+  const Mask patient = body(shifted);
+  EXPECT_TRUE(warned("from 24 to 1024 cannot be Hounsfield units"));
+  const hb_volume scan = shifted.view();
+  const hb_volume found = patient.view();
+  hb_body_options options = hb_body_defaults();
+  options.patient = &found;
+  hb_body *tissue = nullptr;
+  ok(hb_body_create(context(), &scan, &options, &tissue));
+  hb_body_destroy(tissue);
+  EXPECT_EQ(warnings.size(), 1U);
+
+  body(Image<float>(20, 20, 3, NAN));
+  EXPECT_TRUE(warned("no finite value"));
+  EXPECT_FALSE(warned("nan"));
+}
+
 TEST_P(Masks, BodyOfAirIsEmptyAndWarns) {
   EXPECT_EQ(body(Scan(9, 9, 2, air)).voxels, Mask(9, 9, 2).voxels);
   EXPECT_TRUE(warned("no body"));

@@ -40,6 +40,8 @@ HAUBERK_ON_EACH_PATH(MaterialsFile);
 TEST_P(MaterialsFile, FaultsAreNamed) {
   const std::pair<std::string, std::string> cases[] = {
       {file_with(R"(, "strech": 1)"), R"(material 1 ("fat"): unknown key "strech")"},
+      {file_with(R"(, "shear": 0.1)"), R"(material 1: the key "shear" appears twice)"},
+      {R"({"version": 1, "materials": [{}], "version": 1})", R"("version" appears twice)"},
       {file_with(R"(, "range": [3, 1])"), "rising order"},
       {file_with(R"(, "range": [3])"), "two numbers"},
       {file_with(R"(, "labels": [1.5])"), "whole numbers"},
@@ -114,5 +116,6 @@ TEST_P(MaterialsFile, CtOnAMaskWarnsAndAirIsNoTissue) {
   ok(hb_body_create(context(), &scan, nullptr, &body));
   hb_body_destroy(body);
   EXPECT_TRUE(warned("uniform"));
+  EXPECT_EQ(warnings.size(), 2U); // the other is that the air holds no body
   EXPECT_EQ(hb_context_memory(context(), HB_MEMORY_HOST).bytes, 0U);
 }

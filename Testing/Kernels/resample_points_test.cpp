@@ -60,6 +60,93 @@ TEST_P(Carry, PointsKeepToTheirSideOfACut) {
   tissue.pose([](const Index &at) { return Vector{at[0] > 3 ? 5. : -1., 0, 0}; });
   EXPECT_NEAR(tissue.shift_at({3.45, 1.3, 2.6})[0], -1, 1e-4);
   EXPECT_NEAR(tissue.shift_at({3.55, 1.3, 2.6})[0], 5, 1e-4);
+  for (const double facing : {-1, 1}) {
+    Vector normal = {0.6 * facing, 0.8, 0};
+    EXPECT_NEAR(tissue.carry({3.5, 1, 2}, &normal)[0], facing > 0 ? 2.5 : 8.5, 1e-4);
+  }
+}
+
+// A ball has every kind of step in its skin. This one also has pits, and holes of one voxel.
+Image<uint8_t> pitted_ball(const hb_grid &grid) {
+  return image_of<uint8_t>(grid, [](const Index &at) {
+    const bool hole = at[0] % 3 == 1 && at[1] % 3 == 1 && at[2] % 3 == 1;
+    return length(real(at) - Vector{7.2, 6.9, 7.1}) < 5.6 && !hole;
+  });
+}
+
+Vector wavy(const Index &at) {
+  const Vector p = real(at);
+  return {0.5 * std::sin(0.5 * p[1]) + 0.1 * p[0], 0.2 * p[2] - 1, 0.4 * std::cos(0.5 * p[0])};
+}
+
+TEST_P(Carry, TheFieldIsContinuousAtEmptyCorners) {
+  const Image<uint8_t> mask = pitted_ball(awkward(15, 15, 15));
+  const Tissue tissue(context(), mask);
+  tissue.pose(wavy);
+  std::mt19937 random(6);
+  std::uniform_real_distribution<double> part(0.02, 0.98);
+  const Vector steps[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {-1, 0, 0}, {0, -1, 0}, {0, 0, -1}};
+  int shared = 0;
+  each(mask.grid, [&](const Index &at, int64_t number) {
+    if (mask.voxels[number] != 0 || depth_in(real(at), {1, 1, 1}, {13, 13, 13}) < 0) {
+      return;
+    }
+    // A surface's vertices come this close to an empty voxel, from each neighbour that is tissue.
+    std::vector<Vector> shifts;
+    for (const Vector &step : steps) {
+      const Vector next = real(at) + step;
+      if (mask.at(int64_t(next[0]), int64_t(next[1]), int64_t(next[2])) == 0) {
+        continue;
+      }
+      shifts.push_back(tissue.shift_at(real(at) + 0.005 * step));
+      ASSERT_LT(length(shifts.back() - shifts.front()), 0.01) << number;
+      // Across the cells' faces, and the octants' faces within them.
+      for (const Vector &across : steps) {
+        const Vector on_edge = real(at) + part(random) * step;
+        for (const double way : {0.0, 0.5}) {
+          ASSERT_LT(length(tissue.shift_at(on_edge + (way + 0.002) * across) -
+                           tissue.shift_at(on_edge + (way - 0.002) * across)),
+                    0.004)
+              << number;
+        }
+      }
+    }
+    shared += shifts.size() > 1;
+  });
+  EXPECT_GT(shared, 100);
+}
+
+TEST_P(Transform, UndoesCarryingRightUpToARaggedSkin) {
+  const Image<uint8_t> mask = pitted_ball(awkward(15, 15, 15));
+  const Tissue tissue(context(), mask);
+  tissue.pose(wavy);
+  const hb_grid grid = finer(mask.grid, 2);
+  const Image<uint8_t> covered = tissue.resample(Image<uint8_t>(grid, 1), 0, HB_NEAREST);
+  const std::vector<float> vectors = tissue.transform(grid);
+  // Where there was tissue, the image is background unless tissue covers it now.
+  const auto scanned = [&](const Vector &index) {
+    return depth_in(index, {0, 0, 0}, {14, 14, 14}) > 0 &&
+           mask.at(std::lround(index[0]), std::lround(index[1]), std::lround(index[2])) != 0;
+  };
+  int checked = 0;
+  each(grid, [&](const Index &at, int64_t number) {
+    const Vector point = point_of(grid, real(at));
+    const Vector rest = point + triple(vectors, number);
+    if (covered.voxels[number] == 1 && scanned(index_of(mask.grid, rest)) &&
+        scanned(index_of(mask.grid, point))) {
+      ++checked;
+      ASSERT_LT(length(tissue.carry(rest) - point), 2e-3) << number;
+    }
+  });
+  EXPECT_GT(checked, 4000);
+}
+
+TEST_P(Carry, TheTwoSidesOfAThinGapDoNotMix) {
+  const Tissue tissue(context(), image_of<uint8_t>(hb_grid_make(9, 4, 4),
+                                                   [](const Index &at) { return at[0] != 4; }));
+  tissue.pose([](const Index &at) { return Vector{0, at[0] > 4 ? 5. : -1., 0}; });
+  EXPECT_NEAR(tissue.shift_at({3.95, 1.3, 2.6})[1], -1, 1e-4);
+  EXPECT_NEAR(tissue.shift_at({4.05, 1.3, 2.6})[1], 5, 1e-4);
 }
 
 TEST_P(Carry, AResidentMeshNeedsNoMemoryAndNormalsAreOptional) {

@@ -7,6 +7,7 @@
 
 // Moves the points of `rest` with the tissue, into `moved`, which has the same counts and may be
 // `rest` itself. Normals turn with the tissue when both meshes have them. Triangles are not read.
+// Beside a cut or a detachment, a point with a normal follows the tissue that lies behind it.
 HB_API hb_status hb_body_carry(hb_body *body, const hb_mesh *rest, const hb_mesh *moved);
 
 // Drops the triangles of `rest`, the mesh before it is carried, that span a cut or a detachment, or
