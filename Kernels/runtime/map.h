@@ -30,8 +30,10 @@
 
 #else
 
-// Some tens of microseconds of the lightest step.
+// Some tens of microseconds of the lightest step. A file of heavy steps defines its own first.
+#ifndef HB_MAP_GRAIN
 #define HB_MAP_GRAIN 32768
+#endif
 
 // The step is copied, so that the compiler knows that no store changes it.
 #define HB_DEFINE_MAP(name)                                                                        \

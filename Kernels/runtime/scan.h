@@ -14,6 +14,10 @@ HB_EXTERN hb_status hb_scan(hb_context *context, hb_memory where, int32_t *value
                             int32_t *total);
 HB_EXTERN hb_status hb_scan_cuda(hb_context *context, int32_t *values, int64_t count);
 
+HB_EXTERN hb_status hb_scan_wide(hb_context *context, hb_memory where, int64_t *values,
+                                 int64_t count, int64_t *total);
+HB_EXTERN hb_status hb_scan_wide_cuda(hb_context *context, int64_t *values, int64_t count);
+
 // Adds one to a counter that other threads share, and gives its value before.
 HB_SHARED int32_t hb_take_ticket(int32_t *counter) {
 #if defined(__CUDA_ARCH__)

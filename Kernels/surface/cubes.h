@@ -16,15 +16,15 @@
 // Few enough that a tile's 5 triangles a cell can be counted in 16 bits.
 #define HB_TILE_WORDS 128
 
-typedef struct hb_tally {
+typedef struct hb_counts {
   int64_t points;
   int64_t triangles;
-} hb_tally;
+} hb_counts;
 
-typedef struct hb_tile_tally {
+typedef struct hb_tile_counts {
   uint16_t points;
   uint16_t triangles;
-} hb_tile_tally;
+} hb_tile_counts;
 
 typedef struct hb_cubes {
   int64_t size[3]; // in voxels
@@ -40,8 +40,8 @@ typedef struct hb_cubes {
   int64_t stored_words;   // cover the tiles, and every word that their cells touch
 
   uint64_t *inside;
-  hb_tally *before_tile;
-  hb_tile_tally *before_word; // from the start of its tile
+  hb_counts *before_tile;
+  hb_tile_counts *before_word; // from the start of its tile
 } hb_cubes;
 
 typedef struct hb_node {
@@ -76,19 +76,25 @@ HB_SHARED int64_t hb_corner_word(const hb_cubes *cubes, int64_t word, int corner
 // A word's nodes, moved on by one along x.
 HB_SHARED uint64_t hb_next_nodes(const uint64_t *word) { return word[0] >> 1 | word[1] << 63; }
 
+// An open mesh has no points on the edges that leave the volume.
+HB_SHARED void hb_trim_cut_edges(const hb_cubes *cubes, int64_t word, uint64_t cut[3]) {
+  if (cubes->open) {
+    const hb_node node = hb_word_node(cubes, word);
+    const bool has_cells = cubes->size[0] > 1 && cubes->size[1] > 1 && cubes->size[2] > 1;
+    const uint64_t voxels = has_cells ? hb_word_span(node, cubes->size[0]) : 0;
+    cut[0] &= voxels & hb_word_span(node, cubes->size[0] - 1);
+    cut[1] &= node.y < cubes->size[1] ? voxels : 0;
+    cut[2] &= node.z < cubes->size[2] ? voxels : 0;
+  }
+}
+
 // Marks the cut edges that a word owns, along each axis.
 HB_SHARED void hb_cut_edges(const hb_cubes *cubes, int64_t word, uint64_t cut[3]) {
   const uint64_t *inside = cubes->inside + word;
   cut[0] = inside[0] ^ hb_next_nodes(inside);
   cut[1] = inside[0] ^ inside[cubes->row_words];
   cut[2] = inside[0] ^ inside[cubes->slice_words];
-  if (cubes->open) {
-    const hb_node node = hb_word_node(cubes, word);
-    const uint64_t voxels = hb_word_span(node, cubes->size[0]);
-    cut[0] &= hb_word_span(node, cubes->size[0] - 1);
-    cut[1] &= node.y < cubes->size[1] ? voxels : 0;
-    cut[2] &= node.z < cubes->size[2] ? voxels : 0;
-  }
+  hb_trim_cut_edges(cubes, word, cut);
 }
 
 // The 64 cells of a word.
@@ -126,32 +132,37 @@ HB_SHARED int hb_cell_case(const hb_cells *cells, int bit) {
   return inside;
 }
 
-HB_SHARED hb_tile_tally hb_count_word(const hb_cubes *cubes, const uint64_t *cases, int64_t word) {
-  hb_tile_tally count = {0, 0};
+HB_SHARED int hb_count_triangles(const hb_cubes *cubes, const uint64_t *cases, int64_t word,
+                                 const hb_cells *cells) {
+  int triangles = 0;
+  for (uint64_t left = hb_meshed_cells(cubes, word, cells); left != 0; left &= left - 1) {
+    triangles += hb_case_triangles(cases[hb_cell_case(cells, hb_lowest_bit(left))]);
+  }
+  return triangles;
+}
+
+HB_SHARED hb_tile_counts hb_count_word(const hb_cubes *cubes, const uint64_t *cases, int64_t word) {
+  hb_tile_counts count = {0, 0};
   const hb_cells cells = hb_word_cells(cubes, word);
   if (cells.crossed != 0) {
     uint64_t cut[3];
     hb_cut_edges(cubes, word, cut);
     count.points = (uint16_t)(hb_ones_in(cut[0]) + hb_ones_in(cut[1]) + hb_ones_in(cut[2]));
-    int triangles = 0;
-    for (uint64_t left = hb_meshed_cells(cubes, word, &cells); left != 0; left &= left - 1) {
-      triangles += hb_case_triangles(cases[hb_cell_case(&cells, hb_lowest_bit(left))]);
-    }
-    count.triangles = (uint16_t)triangles;
+    count.triangles = (uint16_t)hb_count_triangles(cubes, cases, word, &cells);
   }
   return count;
 }
 
-HB_SHARED hb_tally hb_before_word(const hb_cubes *cubes, int64_t word) {
-  hb_tally before = cubes->before_tile[(uint64_t)word / HB_TILE_WORDS];
-  const hb_tile_tally within = cubes->before_word[word];
+HB_SHARED hb_counts hb_before_word(const hb_cubes *cubes, int64_t word) {
+  hb_counts before = cubes->before_tile[(uint64_t)word / HB_TILE_WORDS];
+  const hb_tile_counts within = cubes->before_word[word];
   before.points += within.points;
   before.triangles += within.triangles;
   return before;
 }
 
 typedef struct hb_totals {
-  hb_tally own;
+  hb_counts own;
   int64_t numbered_points; // also those of the next slab that triangles may use
 } hb_totals;
 
@@ -167,13 +178,17 @@ typedef struct hb_word_points {
   int64_t first[3];
 } hb_word_points;
 
-HB_SHARED hb_word_points hb_points_of(const hb_cubes *cubes, int64_t word) {
-  hb_word_points points;
-  hb_cut_edges(cubes, word, points.cut);
-  points.first[0] = hb_before_word(cubes, word).points;
-  points.first[1] = points.first[0] + hb_ones_in(points.cut[0]);
-  points.first[2] = points.first[1] + hb_ones_in(points.cut[1]);
+HB_SHARED hb_word_points hb_number_points(const uint64_t cut[3], int64_t first) {
+  const int64_t along_y = first + hb_ones_in(cut[0]);
+  const hb_word_points points = {{cut[0], cut[1], cut[2]},
+                                 {first, along_y, along_y + hb_ones_in(cut[1])}};
   return points;
+}
+
+HB_SHARED hb_word_points hb_points_of(const hb_cubes *cubes, int64_t word) {
+  uint64_t cut[3];
+  hb_cut_edges(cubes, word, cut);
+  return hb_number_points(cut, hb_before_word(cubes, word).points);
 }
 
 HB_SHARED int64_t hb_point_number(uint64_t cut, int64_t first, int bit) {

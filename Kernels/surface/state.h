@@ -3,43 +3,72 @@
 #define HAUBERK_SURFACE_STATE_H
 
 #include "hauberk/surface.h"
+#include "mesh/mesh.h"
+#include "surface/runs.h"
 #include "surface/vertex.h"
+
+// The counted surfaces of a label image (labels.h).
+typedef struct hb_patch hb_patch;
+typedef struct hb_patches {
+  hb_runs runs;
+  int64_t count;
+  int64_t *first; // for each word, and one more
+  hb_patch *list; // by word, and then by label
+  uint8_t *beyond; // for each: a bit for each of its rows that has the label at the next word's start
+  int32_t *order; // by label, and then by word
+  int64_t *sums;
+} hb_patches;
 
 struct hb_surface {
   hb_context *context;
   hb_memory memory; // of the field and the cubes
   void *voxel_copy; // null when the caller's voxels are used in place
-  hb_field field;
+  hb_iso_field field;
   hb_cubes cubes;
   bool mirrored;       // the grid is left-handed
   int64_t first_point; // added to every point number
   hb_totals totals;
+  bool by_label;
+  hb_patches patches;
+  hb_part *parts; // in host memory
+  int64_t part_count;
 };
 
 // Fill the cubes' arrays and the totals.
 HB_EXTERN hb_status hb_surface_count_cpu(hb_surface *surface);
 HB_EXTERN hb_status hb_surface_count_cuda(hb_surface *surface);
 
+HB_EXTERN hb_status hb_classify_cuda(hb_context *context, const hb_iso_field *field, const hb_cubes *cubes);
+
 // `mesh` is in the surface's memory.
 HB_EXTERN hb_status hb_surface_write_cpu(const hb_surface *surface, const hb_mesh *mesh);
 HB_EXTERN hb_status hb_surface_write_cuda(const hb_surface *surface, const hb_mesh *mesh);
 
-// Checks a mesh's counts, index type, memory and pointers, but not its contents.
-HB_EXTERN hb_status hb_mesh_check(hb_context *context, const hb_mesh *mesh);
+// The same two steps for a label image, on either device.
+HB_EXTERN hb_status hb_count_labels(hb_surface *surface, const hb_volume *volume,
+                                    const hb_surface_options *options);
+HB_EXTERN hb_status hb_write_labels(const hb_surface *surface, const hb_mesh *mesh);
 
-HB_SHARED size_t hb_mesh_point_bytes(const hb_mesh *mesh) {
-  return 3 * sizeof(float) * (size_t)mesh->point_count;
-}
-
-HB_SHARED size_t hb_mesh_triangle_bytes(const hb_mesh *mesh) {
-  return (mesh->index_type == HB_INT32 ? 12 : 24) * (size_t)mesh->triangle_count;
-}
-
-HB_SHARED void hb_store_corner(const hb_mesh *mesh, int64_t corner, int64_t point) {
-  if (mesh->index_type == HB_INT32) {
-    ((int32_t *)mesh->triangles)[corner] = (int32_t)point;
-  } else {
-    ((int64_t *)mesh->triangles)[corner] = point;
+// Writes the triangles of a word's `meshed` cells, from `number` on. By corner, `owners` has the
+// points of its row's word, or for odd corners of the next word, which only the last cell reaches.
+HB_SHARED void hb_write_cells(const hb_mesh *mesh, const uint64_t *cases, const hb_cells *cells,
+                              uint64_t meshed, const hb_word_points owners[8], bool mirrored,
+                              int64_t first_point, int64_t number) {
+  for (uint64_t left = meshed; left != 0; left &= left - 1) {
+    const int bit = hb_lowest_bit(left);
+    const uint64_t entry = cases[hb_cell_case(cells, bit)];
+    for (int triangle = 0; triangle < hb_case_triangles(entry); ++triangle, ++number) {
+      for (int corner = 0; corner < 3; ++corner) {
+        const int edge = hb_case_edge(entry, triangle, corner, mirrored);
+        const int axis = hb_edge_axis(edge);
+        const int start = hb_edge_start(edge);
+        const int x = bit + (start & 1);
+        const hb_word_points *owner = &owners[(start & 6) + x / 64];
+        hb_store_corner(mesh, 3 * number + corner,
+                        first_point +
+                            hb_point_number(owner->cut[axis], owner->first[axis], x % 64));
+      }
+    }
   }
 }
 

@@ -11,6 +11,15 @@ static const double mesh_bytes_per_voxel = 0.3;
 
 // Also settles a slice count of 0.
 static hb_status check_options(hb_context *context, hb_surface_options *options, int64_t slices) {
+  if (options->by_label) {
+    options->iso = 0.5;
+    if (options->label_count < 0 || (options->labels == NULL && options->label_count > 0)) {
+      return HB_FAIL(context, HB_ERROR_ARGUMENT, "the labels are null, or their count is negative");
+    }
+    if (options->first_slice != 0 || options->slice_count != 0 || options->first_point != 0) {
+      return HB_FAIL(context, HB_ERROR_ARGUMENT, "a label image cannot be meshed in slabs");
+    }
+  }
   if (!isfinite(options->iso)) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the iso value is %g, and must be finite",
                    options->iso);
@@ -46,7 +55,7 @@ static double largest_coordinate(const hb_affine *to_point, const int64_t size[3
   return largest;
 }
 
-static hb_status place_field(hb_context *context, const hb_grid *grid, hb_field *field) {
+static hb_status place_field(hb_context *context, const hb_grid *grid, hb_iso_field *field) {
   field->to_point = hb_affine_of(grid);
   const double largest = largest_coordinate(&field->to_point, grid->size);
   if (largest > FLT_MAX) {
@@ -79,7 +88,7 @@ static hb_status place_field(hb_context *context, const hb_grid *grid, hb_field 
 
 // A slab's last cells use the points of the slice after it, whose numbers depend on the one after
 // that. Its normals also need the slice before.
-static void lay_out_slab(const hb_surface_options *options, hb_field *field, hb_cubes *cubes) {
+static void lay_out_slab(const hb_surface_options *options, hb_iso_field *field, hb_cubes *cubes) {
   const int64_t *size = field->size;
   const int64_t end = options->first_slice + options->slice_count;
   const int64_t end_read = HB_MIN(end + 2, size[2]);
@@ -100,7 +109,7 @@ static void lay_out_slab(const hb_surface_options *options, hb_field *field, hb_
 
 static hb_status count_slab(hb_surface *surface, const hb_volume *volume) {
   hb_context *context = surface->context;
-  hb_field *field = &surface->field;
+  hb_iso_field *field = &surface->field;
   hb_cubes *cubes = &surface->cubes;
   const size_t pixel_bytes = hb_pixel_size(volume->pixel);
   const char *voxels = (const char *)volume->data + (size_t)field->first_voxel * pixel_bytes;
@@ -117,11 +126,26 @@ static hb_status count_slab(hb_surface *surface, const hb_volume *volume) {
                                            : HB_ON_CUDA(hb_surface_count_cuda(surface));
 }
 
+static hb_status count_iso(hb_surface *surface, const hb_volume *volume) {
+  if (!surface->field.inside.empty) {
+    HB_TRY(count_slab(surface, volume));
+  }
+  HB_SCRATCH(surface->context, HB_MEMORY_HOST, surface->parts, 1);
+  const hb_counts counted = surface->totals.own;
+  surface->parts[0] = (hb_part){0, 0, 0, counted.points, 0, counted.triangles};
+  surface->part_count = 1;
+  return HB_OK;
+}
+
 static hb_status choose_device(hb_surface *surface, const hb_volume *volume) {
   const double voxels = (double)surface->field.voxel_count;
   const double bytes = voxels * (double)hb_pixel_size(volume->pixel);
   hb_workload workload = {cpu_ms_per_byte * bytes + cpu_ms_per_voxel * voxels,
                           cuda_ms_per_voxel * voxels, 0, 0};
+  if (surface->by_label) { // several times as much surface
+    workload.cpu_ms *= 5;
+    workload.cuda_ms *= 5;
+  }
   hb_workload_add(&workload, volume->memory, (size_t)(bytes + mesh_bytes_per_voxel * voxels));
   return hb_choose(surface->context, &workload, &surface->memory);
 }
@@ -133,6 +157,15 @@ static hb_status choose_device(hb_surface *surface, const hb_volume *volume) {
     act((surface)->context, (surface)->cubes.inside);                                              \
     act((surface)->context, (surface)->cubes.before_tile);                                         \
     act((surface)->context, (surface)->cubes.before_word);                                         \
+    act((surface)->context, (surface)->patches.runs.starts); \
+    act((surface)->context, (surface)->patches.runs.first); \
+    act((surface)->context, (surface)->patches.runs.labels); \
+    act((surface)->context, (surface)->patches.first); \
+    act((surface)->context, (surface)->patches.list); \
+    act((surface)->context, (surface)->patches.beyond); \
+    act((surface)->context, (surface)->patches.order); \
+    act((surface)->context, (surface)->patches.sums); \
+    act((surface)->context, (surface)->parts); \
     act((surface)->context, surface);                                                              \
   } while (0)
 
@@ -152,17 +185,14 @@ static hb_status count(hb_context *context, const hb_volume *volume,
   HB_SCRATCH(context, HB_MEMORY_HOST, surface, 1);
   *surface = (hb_surface){.context = context,
                           .field = {.pixel = volume->pixel, .iso = options.iso},
-                          .first_point = options.first_point};
+                          .first_point = options.first_point, .by_label = options.by_label};
   surface->field.inside = hb_interval_of_reals(volume->pixel, options.iso, INFINITY);
   HB_TRY(place_field(context, &volume->grid, &surface->field));
   surface->mirrored = hb_affine_determinant(&surface->field.to_point) < 0;
   lay_out_slab(&options, &surface->field, &surface->cubes);
   HB_TRY(choose_device(surface, volume));
 
-  const bool has_cells = !options.open || (size[0] > 1 && size[1] > 1 && size[2] > 1);
-  if (has_cells && !surface->field.inside.empty) {
-    HB_TRY(count_slab(surface, volume));
-  }
+  HB_TRY(options.by_label ? hb_count_labels(surface, volume, &options) : count_iso(surface, volume));
   EACH_BLOCK(hb_keep, surface);
   *made = surface;
   return HB_OK;
@@ -177,6 +207,14 @@ int64_t hb_surface_points(const hb_surface *surface) {
   return surface == NULL ? 0 : surface->totals.own.points;
 }
 
+int64_t hb_surface_part_count(const hb_surface *surface) {
+  return surface == NULL ? 0 : surface->part_count;
+}
+
+const hb_part *hb_surface_parts(const hb_surface *surface) {
+  return surface == NULL ? NULL : surface->parts;
+}
+
 int64_t hb_surface_triangles(const hb_surface *surface) {
   return surface == NULL ? 0 : surface->totals.own.triangles;
 }
@@ -184,7 +222,7 @@ int64_t hb_surface_triangles(const hb_surface *surface) {
 static hb_status check_fit(const hb_surface *surface, const hb_mesh *mesh) {
   hb_context *context = surface->context;
   HB_TRY(hb_mesh_check(context, mesh));
-  const hb_tally counted = surface->totals.own;
+  const hb_counts counted = surface->totals.own;
   if (mesh->point_count != counted.points || mesh->triangle_count != counted.triangles) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT,
                    "the mesh must have the surface's %" PRId64 " points and %" PRId64 " triangles",
@@ -220,7 +258,7 @@ static hb_status write_mesh(const hb_surface *surface, const hb_mesh *mesh) {
   }
   const hb_mesh local = {arrays[0], arrays[1],         arrays[2],           mesh->index_type,
                          where,     mesh->point_count, mesh->triangle_count};
-  HB_TRY(where == HB_MEMORY_HOST ? hb_surface_write_cpu(surface, &local)
+  HB_TRY(surface->by_label ? hb_write_labels(surface, &local) : where == HB_MEMORY_HOST ? hb_surface_write_cpu(surface, &local)
                                  : HB_ON_CUDA(hb_surface_write_cuda(surface, &local)));
   for (int array = 0; array < 3; ++array) {
     HB_TRY(hb_copy(context, given[array], mesh->memory, arrays[array], where, bytes[array]));

@@ -1,71 +1,13 @@
 // Marching cubes on the card, in the passes of cubes.h.
 //
-// The voxels are read once, as one flat stream whatever the volume's shape, and the bits are then
-// spread into rows. Writing has a thread for each point and each triangle, which searches the
+// Writing has a thread for each point and each triangle, which searches the
 // running counts for its word: every thread has work, and neighbours write side by side.
 #include "runtime/launch.cuh"
+#include "surface/case_table.h"
 #include "surface/state.h"
 
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_scan.cuh>
-
-static __device__ const uint64_t cases[HB_CASES] = {
-#include "surface_cases.inc"
-};
-
-// What a thread classifies at once: whole 16-byte loads for every type, and one 16-bit store.
-static const int group_voxels = 16;
-template <typename Pixel> struct alignas(16) voxel_group {
-  Pixel values[group_voxels];
-};
-
-#define DEFINE_INSIDE(tag, type)                                                                   \
-  static __device__ bool is_inside(const hb_interval &interval, type value) {                      \
-    return hb_within_##type(&interval, value);                                                     \
-  }
-HB_EACH_TESTED(DEFINE_INSIDE)
-
-// Bit `skew + i` of `stream` is voxel i, which makes each group start on a 16-byte boundary.
-template <typename Pixel>
-static __global__ void classify(const Pixel *__restrict__ voxels, int64_t count, int skew,
-                                hb_interval interval, uint16_t *__restrict__ stream,
-                                int64_t groups) {
-  HB_EACH_ITEM(group, groups) {
-    const int64_t first = group * group_voxels - skew;
-    unsigned inside = 0;
-    if (first >= 0 && first + group_voxels <= count) {
-      const voxel_group<Pixel> loaded = *(const voxel_group<Pixel> *)(voxels + first);
-      for (int i = 0; i < group_voxels; ++i) {
-        inside |= is_inside(interval, loaded.values[i]) ? 1U << i : 0;
-      }
-    } else {
-#pragma unroll 1
-      for (int i = 0; i < group_voxels; ++i) {
-        inside |= first + i >= 0 && first + i < count && is_inside(interval, voxels[first + i])
-                      ? 1U << i
-                      : 0;
-      }
-    }
-    stream[group] = (uint16_t)inside;
-  }
-}
-
-// The volume's voxel i is bit `origin + i` of `stream`.
-static __global__ void spread_rows(const __grid_constant__ hb_cubes cubes,
-                                   const uint64_t *__restrict__ stream, int64_t origin) {
-  HB_EACH_ITEM(word, cubes.stored_words) {
-    const hb_node node = hb_word_node(&cubes, word);
-    uint64_t inside = node.z < cubes.end_slice ? hb_word_span(node, cubes.size[0]) : 0;
-    if (inside != 0) {
-      const int64_t row = node.y - 1 + (node.z - 1) * cubes.size[1];
-      const uint64_t bit = origin + row * cubes.size[0] + HB_MAX(node.x - 1, 0);
-      const uint64_t run = stream[bit / 64] >> bit % 64 | stream[bit / 64 + 1] << 1
-                                                                               << (63 - bit % 64);
-      inside &= node.x == 0 ? run << 1 : run;
-    }
-    cubes.inside[word] = inside;
-  }
-}
 
 // Leaves each tile's own counts in before_tile. Both counts go through one scan, 16 bits each.
 static __global__ void __launch_bounds__(HB_TILE_WORDS)
@@ -74,7 +16,7 @@ static __global__ void __launch_bounds__(HB_TILE_WORDS)
   __shared__ Scan::TempStorage storage;
   for (int64_t tile = blockIdx.x; tile < cubes.tiles; tile += gridDim.x) {
     const int64_t word = tile * HB_TILE_WORDS + threadIdx.x;
-    const hb_tile_tally count = hb_count_word(&cubes, cases, word);
+    const hb_tile_counts count = hb_count_word(&cubes, hb_cases, word);
     uint32_t before = 0;
     uint32_t sum = 0;
     Scan(storage).ExclusiveSum(count.points | (uint32_t)count.triangles << 16, before, sum);
@@ -86,8 +28,8 @@ static __global__ void __launch_bounds__(HB_TILE_WORDS)
   }
 }
 
-struct add_tallies {
-  __host__ __device__ hb_tally operator()(const hb_tally &left, const hb_tally &right) const {
+struct add_counts {
+  __host__ __device__ hb_counts operator()(const hb_counts &left, const hb_counts &right) const {
     return {left.points + right.points, left.triangles + right.triangles};
   }
 };
@@ -97,7 +39,7 @@ static hb_status add_tiles(hb_context *context, const hb_cubes &cubes) {
   size_t bytes = 0;
   const auto scan = [&] {
     return cub::DeviceScan::ExclusiveScan(work, bytes, cubes.before_tile, cubes.before_tile,
-                                          add_tallies{}, hb_tally{}, cubes.tiles,
+                                          add_counts{}, hb_counts{}, cubes.tiles,
                                           hb_stream(context));
   };
   HB_CUDA_TRY(context, scan()); // only asks for the bytes
@@ -109,28 +51,6 @@ static __global__ void post_totals(const __grid_constant__ hb_cubes cubes, hb_to
   *mailbox = hb_totals_of(&cubes);
 }
 
-static hb_status classify_slab(const hb_surface *surface) {
-  hb_context *context = surface->context;
-  const hb_field *field = &surface->field;
-  const int skew = (int)((uintptr_t)field->voxels % 16 / hb_pixel_size(field->pixel));
-  const int64_t words = hb_divide_up(skew + field->voxel_count, 64) + 1; // read in pairs
-  const int64_t groups = words * (64 / group_voxels);
-  uint64_t *stream = nullptr;
-  HB_SCRATCH(context, HB_MEMORY_DEVICE, stream, words);
-  switch (field->inside.tested) {
-  default:
-#define CLASSIFY(tag, type)                                                                        \
-  case tag:                                                                                        \
-    HB_TRY(hb_launch_over(context, groups, classify<type>, (const type *)field->voxels,            \
-                          field->voxel_count, skew, field->inside, (uint16_t *)stream, groups));   \
-    break;
-    HB_EACH_TESTED(CLASSIFY)
-#undef CLASSIFY
-  }
-  return hb_launch_over(context, surface->cubes.stored_words, spread_rows, surface->cubes, stream,
-                        skew - field->first_voxel);
-}
-
 // One block for each run of items: their costs differ, so the card's scheduler should deal them.
 static unsigned blocks_for(int64_t items, int threads) {
   return (unsigned)HB_MIN(hb_divide_up(items, threads), INT32_MAX);
@@ -140,7 +60,7 @@ hb_status hb_surface_count_cuda(hb_surface *surface) {
   hb_context *context = surface->context;
   const hb_cubes &cubes = surface->cubes;
   HB_TRY(hb_progress(context, 0.5));
-  HB_TRY(classify_slab(surface));
+  HB_TRY(hb_classify_cuda(context, &surface->field, &cubes));
   count_tiles<<<blocks_for(cubes.tiles, 1), HB_TILE_WORDS, 0, hb_stream(context)>>>(cubes);
   HB_CUDA_TRY(context, cudaGetLastError());
   HB_TRY(add_tiles(context, cubes));
@@ -161,7 +81,7 @@ static __device__ int64_t find_word(const hb_cubes *cubes, int64_t *number) {
     tile += of(cubes->before_tile[tile + (span >> 1)]) <= *number ? span >> 1 : 0;
   }
   const int within = (int)(*number - of(cubes->before_tile[tile]));
-  const hb_tile_tally *before = cubes->before_word + tile * HB_TILE_WORDS;
+  const hb_tile_counts *before = cubes->before_word + tile * HB_TILE_WORDS;
   int word = 0;
   for (int step = HB_TILE_WORDS / 2; step > 0; step /= 2) {
     word += of(before[word + step]) <= within ? step : 0;
@@ -219,7 +139,7 @@ static __global__ void __launch_bounds__(writing_threads)
          left &= left - 1) {
       triangle -= hb_case_triangles(entry);
       bit = hb_lowest_bit(left);
-      entry = cases[hb_cell_case(&cells, bit)];
+      entry = hb_cases[hb_cell_case(&cells, bit)];
     }
     for (int corner = 0; corner < 3; ++corner) {
       const int edge = hb_case_edge(entry, triangle, corner, surface.mirrored);

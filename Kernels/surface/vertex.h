@@ -12,7 +12,7 @@
 #include <float.h>
 #include <math.h>
 
-typedef struct hb_field {
+typedef struct hb_iso_field {
   const void *voxels;
   int64_t first_voxel; // the volume's voxel that `voxels` points to
   int64_t voxel_count;
@@ -25,9 +25,9 @@ typedef struct hb_field {
   double margin[3];   // the share of an edge that points keep from its ends
   hb_affine to_point;
   hb_affine to_normal;
-} hb_field;
+} hb_iso_field;
 
-HB_SHARED double hb_level(const hb_field *field, hb_pixel pixel, int64_t voxel) {
+HB_SHARED double hb_level(const hb_iso_field *field, hb_pixel pixel, int64_t voxel) {
   if (pixel == HB_UINT64 || pixel == HB_INT64) {
     // These are subtracted before they are rounded, as a double cannot tell large ones apart.
     const uint64_t value = ((const uint64_t *)field->voxels)[voxel];
@@ -48,7 +48,7 @@ typedef struct hb_stencil {
   bool at_border[3]; // so the centre stands in for a missing side
 } hb_stencil;
 
-HB_SHARED void hb_sample_as(const hb_field *field, hb_pixel pixel, const int64_t start[3], int axis,
+HB_SHARED void hb_sample_as(const hb_iso_field *field, hb_pixel pixel, const int64_t start[3], int axis,
                             bool with_sides, hb_stencil ends[2]) {
   int64_t voxel =
       start[0] + start[1] * field->stride[1] + start[2] * field->stride[2] - field->first_voxel;
@@ -106,19 +106,47 @@ HB_SHARED void hb_tilt_outward(const hb_stencil ends[2], int axis, double share,
   }
 }
 
-// Writes point `number`, which lies on the edge along `axis` from `node`. `normals` may be null.
-HB_SHARED void hb_write_vertex(const hb_field *field, hb_node node, int axis, bool starts_inside,
-                               int64_t number, float *points, float *normals) {
-  const int64_t start[3] = {node.x - 1, node.y - 1, node.z - 1};
-  double outward[3];
+// Points `outward` along the edge from voxel `start`, and tells whether the edge leaves the volume.
+HB_SHARED bool hb_start_vertex(const hb_iso_field *field, const int64_t start[3], int axis,
+                               bool starts_inside, double outward[3]) {
   bool on_cap = false;
   for (int side = 0; side < 3; ++side) {
     outward[side] = side != axis ? 0 : starts_inside ? 1 : -1;
     on_cap |= side == axis && (start[side] < 0 || start[side] + 1 == field->size[side]);
   }
+  return on_cap;
+}
 
+HB_SHARED void hb_place_vertex(const hb_iso_field *field, const int64_t start[3], int axis,
+                               double share, const double outward[3], int64_t number, float *points,
+                               float *normals) {
+  double index[3];
+  double point[3];
+  for (int side = 0; side < 3; ++side) {
+    index[side] = (double)start[side] + (side == axis ? share : 0);
+  }
+  hb_affine_point(&field->to_point, index, point);
+  for (int side = 0; side < 3; ++side) {
+    points[3 * number + side] = (float)point[side];
+  }
+  if (normals != NULL) {
+    double normal[3];
+    hb_affine_vector(&field->to_normal, outward, normal);
+    const double scale =
+        1 / sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+    for (int side = 0; side < 3; ++side) {
+      normals[3 * number + side] = (float)(normal[side] * scale);
+    }
+  }
+}
+
+// Writes point `number`, which lies on the edge along `axis` from `node`. `normals` may be null.
+HB_SHARED void hb_write_vertex(const hb_iso_field *field, hb_node node, int axis, bool starts_inside,
+                               int64_t number, float *points, float *normals) {
+  const int64_t start[3] = {node.x - 1, node.y - 1, node.z - 1};
+  double outward[3];
   double share = 0.5;
-  if (!on_cap) {
+  if (!hb_start_vertex(field, start, axis, starts_inside, outward)) {
     hb_stencil ends[2];
     switch (field->pixel) {
     default:
@@ -141,24 +169,7 @@ HB_SHARED void hb_write_vertex(const hb_field *field, hb_node node, int axis, bo
     }
   }
 
-  double index[3];
-  double point[3];
-  for (int side = 0; side < 3; ++side) {
-    index[side] = (double)start[side] + (side == axis ? share : 0);
-  }
-  hb_affine_point(&field->to_point, index, point);
-  for (int side = 0; side < 3; ++side) {
-    points[3 * number + side] = (float)point[side];
-  }
-  if (normals != NULL) {
-    double normal[3];
-    hb_affine_vector(&field->to_normal, outward, normal);
-    const double scale =
-        1 / sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
-    for (int side = 0; side < 3; ++side) {
-      normals[3 * number + side] = (float)(normal[side] * scale);
-    }
-  }
+  hb_place_vertex(field, start, axis, share, outward, number, points, normals);
 }
 
 #endif

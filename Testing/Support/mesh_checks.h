@@ -27,6 +27,7 @@ struct Mesh {
   std::vector<float> points;
   std::vector<float> normals; // may be empty
   std::vector<int64_t> triangles;
+  std::vector<hb_part> parts{};
 
   int64_t point_count() const { return static_cast<int64_t>(points.size() / 3); }
   int64_t triangle_count() const { return static_cast<int64_t>(triangles.size() / 3); }
@@ -52,6 +53,22 @@ struct Mesh {
     return sum / 6;
   }
 
+  // One part, as a mesh of its own.
+  Mesh part(const hb_part &of) const {
+    const auto cut = [](const auto &all, int64_t first, int64_t count) {
+      return all.empty() ? all
+                         : std::decay_t<decltype(all)>(all.begin() + 3 * first,
+                                                       all.begin() + 3 * (first + count));
+    };
+    Mesh alone{cut(points, of.first_point, of.point_count),
+               cut(normals, of.first_point, of.point_count),
+               cut(triangles, of.first_triangle, of.triangle_count)};
+    for (int64_t &corner : alone.triangles) {
+      corner -= of.first_point;
+    }
+    return alone;
+  }
+
   hb_mesh view() {
     return {points.data(),    normals.empty() ? nullptr : normals.data(),
             triangles.data(), HB_INT64,
@@ -69,6 +86,8 @@ inline Mesh surface_of(hb_context *context, const hb_volume &volume,
   Mesh mesh;
   mesh.points.resize(3 * hb_surface_points(counted), NAN);
   mesh.normals = mesh.points;
+  mesh.parts.assign(hb_surface_parts(counted),
+ hb_surface_parts(counted) + hb_surface_part_count(counted));
   mesh.triangles.resize(3 * hb_surface_triangles(counted), -1);
   const hb_mesh view = mesh.view();
   check(context, hb_surface_write(counted, &view));

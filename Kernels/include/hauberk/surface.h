@@ -18,10 +18,16 @@ typedef struct hb_surface_options {
   int64_t first_slice;
   int64_t slice_count; // 0: up to the last slice
   int64_t first_point; // the number of the slab's first point: the earlier slabs' points in all
+
+  // Meshes each label of a label image instead, exactly as its own mask would be. Labels are whole
+  // numbers from 1 to 2^32 - 1, in any pixel type. `iso` is ignored, and there are no slabs.
+  bool by_label;
+  const int64_t *labels;
+  int64_t label_count; // 0: every label in the image
 } hb_surface_options;
 
 static inline hb_surface_options hb_surface_defaults(void) {
-  const hb_surface_options options = {sizeof(hb_surface_options), 0.5, false, 0, 0, 0};
+  const hb_surface_options options = {sizeof(hb_surface_options), 0.5, false, 0, 0, 0, false, NULL, 0};
   return options;
 }
 
@@ -35,6 +41,11 @@ HB_API hb_status hb_surface_count(hb_context *context, const hb_volume *volume,
 
 HB_API int64_t hb_surface_points(const hb_surface *surface);
 HB_API int64_t hb_surface_triangles(const hb_surface *surface);
+
+// The parts of the mesh: one for each label that is present, in rising order, or one in all for an
+// iso value. The array lasts as long as the surface.
+HB_API int64_t hb_surface_part_count(const hb_surface *surface);
+HB_API const hb_part *hb_surface_parts(const hb_surface *surface);
 
 // Fills `mesh`, whose counts must be the surface's, in host or device memory. A surface can be
 // written any number of times. HB_INT32 triangles are refused beyond INT32_MAX points.

@@ -1,0 +1,56 @@
+// Finishing a mesh: smoothing, keeping the largest piece, and decimation.
+//
+// All work in place, on a mesh in either memory whose triangles are consistently oriented. A closed
+// manifold mesh stays one. `parts` lie end to end and cover the mesh, as a surface's do; with null,
+// the mesh is one part.
+#ifndef HAUBERK_FINISH_H
+#define HAUBERK_FINISH_H
+
+#include "hauberk/surface.h"
+
+typedef struct hb_smooth_options {
+  size_t struct_size;
+  double factor;    // 3D Slicer's smoothing factor, 0 (none) to 1
+  bool joint;       // points at one place move as one, so that labels that touch stay in contact
+  bool keep_volume; // no connected piece loses over a tenth of its volume; false is Slicer's result
+} hb_smooth_options;
+
+static inline hb_smooth_options hb_smooth_defaults(void) {
+  const hb_smooth_options options = {sizeof(hb_smooth_options), 0.5, false, true};
+  return options;
+}
+
+// Smooths the points with a windowed-sinc filter. Normals, if any, follow the new shape.
+HB_API hb_status hb_mesh_smooth(hb_context *context, const hb_mesh *mesh,
+                                const hb_smooth_options *options);
+
+// Keeps each part's connected piece of largest volume. Lowers the counts of the mesh and the parts.
+HB_API hb_status hb_mesh_keep_largest(hb_context *context, hb_mesh *mesh, hb_part *parts,
+                                      int64_t part_count);
+
+// Removes up to the fraction `reduction` of each part's triangles by quadric edge collapse, on the
+// CPU. Lowers the counts of the mesh and the parts. Normals, if any, follow the new shape.
+HB_API hb_status hb_mesh_decimate(hb_context *context, hb_mesh *mesh, hb_part *parts,
+                                  int64_t part_count, double reduction);
+
+typedef struct hb_finish_options {
+  size_t struct_size;
+  bool largest;
+  double smooth; // the factor, with the next two as in hb_smooth_options
+  bool joint;
+  bool keep_volume;
+  double decimate; // the reduction
+} hb_finish_options;
+
+static inline hb_finish_options hb_finish_defaults(void) {
+  const hb_finish_options options = {sizeof(hb_finish_options), false, 0, false, true, 0};
+  return options;
+}
+
+// hb_surface_write(), and then the steps above in the order of the options, with the mesh staying on
+// the surface's device in between. The counts of `mesh` may fall. `parts` may be null, or else has
+// room for hb_surface_part_count(), and receives them as they end up.
+HB_API hb_status hb_surface_finish(hb_surface *surface, const hb_finish_options *options,
+                                   hb_mesh *mesh, hb_part *parts);
+
+#endif

@@ -1,0 +1,109 @@
+#define HB_MAP_GRAIN 2048
+#include "surface/labels.h"
+
+#include "runtime/scan.h"
+
+#include <inttypes.h>
+
+HB_PATCHING_STEPS(HB_DEFINE_MAP)
+
+#define OVER(count, name) HB_TRY(HB_MAP(context, where, name, count, &work))
+
+static hb_patching patching_of(const hb_surface *surface) {
+  return (hb_patching){.cubes = surface->cubes,
+                       .field = surface->field,
+                       .patches = surface->patches,
+                       .mirrored = surface->mirrored};
+}
+
+// Turns what comes before each part into its own counts.
+static hb_status fetch_parts(hb_surface *surface, const hb_part *made, int64_t count) {
+  HB_SCRATCH(surface->context, HB_MEMORY_HOST, surface->parts, count + 1);
+  hb_part *parts = surface->parts;
+  HB_TRY(hb_copy(surface->context, parts, HB_MEMORY_HOST, made, surface->memory,
+                 (size_t)(count + 1) * sizeof *parts));
+  for (int64_t i = 0; i < count; ++i) {
+    parts[i].voxels = parts[i + 1].voxels - parts[i].voxels;
+    parts[i].point_count = parts[i + 1].first_point - parts[i].first_point;
+    parts[i].triangle_count = parts[i + 1].first_triangle - parts[i].first_triangle;
+  }
+  surface->part_count = count;
+  surface->totals.own = (hb_counts){parts[count].first_point, parts[count].first_triangle};
+  surface->totals.numbered_points = surface->totals.own.points;
+  return HB_OK;
+}
+
+static hb_status count_patches(hb_surface *surface, uint32_t largest) {
+  hb_context *context = surface->context;
+  const hb_memory where = surface->memory;
+  const int64_t words = surface->cubes.stored_words;
+  hb_patching work = patching_of(surface);
+  hb_patches *patches = &work.patches;
+  HB_SCRATCH(context, where, patches->first, words + 1);
+  OVER(words, hb_count_patches);
+  HB_TRY(hb_scan_wide(context, where, patches->first, words, &patches->count));
+  if (words > INT32_MAX || patches->count > INT32_MAX) {
+    return HB_FAIL(context, HB_ERROR_DATA, "the label image has too much surface for one mesh");
+  }
+  HB_TRY(hb_progress(context, 0.3));
+  HB_SCRATCH(context, where, patches->list, patches->count);
+  HB_SCRATCH(context, where, patches->beyond, patches->count);
+  HB_SCRATCH(context, where, patches->order, patches->count);
+  HB_SCRATCH(context, where, work.keys, patches->count);
+  OVER(surface->cubes.own_words, hb_make_patches);
+  hb_pairs sorted = {work.keys, patches->order};
+  HB_TRY(hb_sort_pairs(context, where, &sorted, (int32_t)patches->count, largest));
+  work.keys = sorted.keys;
+  patches->order = sorted.values;
+
+  HB_TRY(hb_progress(context, 0.7));
+  HB_SCRATCH(context, where, patches->sums, HB_SUMS * patches->count + 1);
+  OVER(patches->count, hb_measure_patch);
+  int64_t ends[2];
+  HB_TRY(hb_scan_wide(context, where, patches->sums, HB_SUMS * patches->count, &ends[1]));
+  HB_TRY(hb_copy(context, &ends[0], HB_MEMORY_HOST, patches->sums + HB_SUM_PARTS * patches->count,
+                 where, sizeof *ends));
+  const int64_t parts = ends[1] - ends[0];
+  HB_SCRATCH(context, where, work.parts, parts + 1);
+  OVER(patches->count + 1, hb_number_patch);
+  surface->patches = *patches;
+  return fetch_parts(surface, work.parts, parts);
+}
+
+static void warn_of_absent(const hb_surface *surface, const hb_surface_options *options) {
+  for (int64_t i = 0; i < options->label_count; ++i) {
+    int64_t at = 0;
+    for (int64_t span = surface->part_count; span > 1; span -= span >> 1) {
+      at += surface->parts[at + (span >> 1)].label <= options->labels[i] ? span >> 1 : 0;
+    }
+    if (surface->parts[at].label != options->labels[i]) {
+      hb_warn(surface->context, "label %" PRId64 " is not in the image", options->labels[i]);
+    }
+  }
+}
+
+hb_status hb_count_labels(hb_surface *surface, const hb_volume *volume,
+                          const hb_surface_options *options) {
+  hb_context *context = surface->context;
+  uint32_t largest = 0;
+  hb_stage(context, 0, 0.5);
+  HB_TRY(hb_find_runs(context, volume, &surface->cubes,
+                      options->label_count > 0 ? options->labels : NULL, options->label_count,
+                      surface->memory, &surface->patches.runs, &largest));
+  hb_stage(context, 0.5, 1);
+  HB_TRY(count_patches(surface, largest));
+  warn_of_absent(surface, options);
+  return HB_OK;
+}
+
+hb_status hb_write_labels(const hb_surface *surface, const hb_mesh *mesh) {
+  hb_context *context = surface->context;
+  const hb_memory where = surface->memory;
+  hb_patching work = patching_of(surface);
+  work.mesh = *mesh;
+  OVER(work.patches.count, hb_note_points);
+  OVER(mesh->point_count, hb_write_patch_point);
+  HB_TRY(hb_progress(context, 0.6));
+  OVER(work.patches.count, hb_write_patch_triangles);
+  return HB_OK;
+}
