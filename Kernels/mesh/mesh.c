@@ -5,6 +5,7 @@
 #include "runtime/parallel.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define RUN_TRIANGLES 8192
 
@@ -65,14 +66,16 @@ typedef struct measuring {
 } measuring;
 
 // Gives the corners as seen from the part's first point, which keeps a distant mesh's digits.
-static bool load_triangle(const hb_mesh *mesh, const hb_part *part, int64_t triangle, double corners[3][3]) {
+static bool load_triangle(const hb_mesh *mesh, const hb_part *part, int64_t triangle,
+                          double corners[3][3]) {
   for (int corner = 0; corner < 3; ++corner) {
     const int64_t point = hb_load_corner(mesh, 3 * triangle + corner);
     if (point < part->first_point || point >= part->first_point + part->point_count) {
       return false;
     }
     for (int axis = 0; axis < 3; ++axis) {
-      corners[corner][axis] = (double)mesh->points[3 * point + axis] - mesh->points[3 * part->first_point + axis];
+      corners[corner][axis] =
+          (double)mesh->points[3 * point + axis] - mesh->points[3 * part->first_point + axis];
     }
   }
   return true;
@@ -83,7 +86,8 @@ static void measure_run(void *data, int64_t run, int64_t next, int worker) {
   (void)worker;
   const measuring *work = data;
   run_sums sums = work->runs[run];
-  const int64_t end = HB_MIN(sums.first + RUN_TRIANGLES, sums.part->first_triangle + sums.part->triangle_count);
+  const int64_t end =
+      HB_MIN(sums.first + RUN_TRIANGLES, sums.part->first_triangle + sums.part->triangle_count);
   for (int64_t triangle = sums.first; triangle < end; ++triangle) {
     double corners[3][3];
     if (!load_triangle(&work->mesh, sums.part, triangle, corners)) {
@@ -129,7 +133,8 @@ static hb_status measure_parts(hb_context *context, const hb_mesh *mesh, const h
       if (work.runs[run].stray >= 0) {
         return HB_FAIL(context, HB_ERROR_DATA,
                        "triangle %" PRId64 " names a point that is not among the %s's %" PRId64,
-                       work.runs[run].stray, part_count > 1 ? "part" : "mesh", parts[i].point_count);
+                       work.runs[run].stray, part_count > 1 ? "part" : "mesh",
+                       parts[i].point_count);
       }
       six_volumes += work.runs[run].six_volumes;
       two_areas += work.runs[run].two_areas;

@@ -90,7 +90,8 @@ HB_SHARED void hb_make_patches(const hb_patching *work, int64_t word) {
     for (int row = 0; row < 4; ++row) {
       const int64_t in_row = hb_corner_word(&work->cubes, word, 2 * row);
       patch.rows[row] = hb_nodes_with(&patches->runs, in_row, patch.label);
-      beyond |= patches->runs.labels[patches->runs.first[in_row + 1]] == patch.label ? 1U << row : 0;
+      beyond |=
+          patches->runs.labels[patches->runs.first[in_row + 1]] == patch.label ? 1U << row : 0;
     }
     patches->list[at] = patch;
     patches->beyond[at] = (uint8_t)beyond;
@@ -121,8 +122,8 @@ HB_SHARED hb_word_points hb_patch_points(const hb_patching *work, int64_t at) {
   return hb_number_points(cut, patch->first_point);
 }
 
-// Over the patches in label order. A label's voxels are the sum of the places at which its runs end,
-// less those at which they start.
+// Over the patches in label order. A label's voxels are the sum of the places at which its runs
+// end, less those at which they start.
 HB_PATCHING_STEP(hb_measure_patch);
 HB_SHARED void hb_measure_patch(const hb_patching *work, int64_t place) {
   const hb_patches *patches = &work->patches;
@@ -138,7 +139,8 @@ HB_SHARED void hb_measure_patch(const hb_patching *work, int64_t place) {
   }
   int64_t *sums = patches->sums + place;
   sums[HB_SUM_POINTS * patches->count] = points.first[2] + hb_ones_in(points.cut[2]);
-  sums[HB_SUM_TRIANGLES * patches->count] = hb_count_triangles(&work->cubes, hb_cases, word, &cells);
+  sums[HB_SUM_TRIANGLES * patches->count] =
+      hb_count_triangles(&work->cubes, hb_cases, word, &cells);
   sums[HB_SUM_VOXELS * patches->count] = voxels;
   sums[HB_SUM_PARTS * patches->count] = place == 0 || work->keys[place] != work->keys[place - 1];
 }
@@ -213,8 +215,8 @@ HB_SHARED void hb_note_points(const hb_patching *work, int64_t at) {
 }
 
 // The stencil (vertex.h) that the label's own mask has at a voxel.
-HB_SHARED hb_stencil hb_label_stencil(const hb_patching *work, uint32_t label, int64_t word, int bit,
-                                      const int64_t voxel[3], bool inside) {
+HB_SHARED hb_stencil hb_label_stencil(const hb_patching *work, uint32_t label, int64_t word,
+                                      int bit, const int64_t voxel[3], bool inside) {
   const hb_runs *runs = &work->patches.runs;
   const int64_t strides[3] = {0, work->cubes.row_words, work->cubes.slice_words};
   hb_stencil stencil;

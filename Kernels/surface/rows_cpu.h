@@ -92,14 +92,14 @@ HB_SHARED void hb_flag_rows(const hb_rows *work, int64_t begin, int64_t end, hb_
 }
 
 // Makes the tasks that HB_VECTORISED(context, name) chooses between.
-#define HB_DEFINE_ROWS(name, set) \
-  static void name##_portable(void *data, int64_t begin, int64_t end, int worker) { \
-    (void)worker; \
-    hb_flag_rows(data, begin, end, set, hb_pack_portable); \
-  } \
-  HB_TARGET_AVX2 static void name##_avx2(void *data, int64_t begin, int64_t end, int worker) { \
-    (void)worker; \
-    hb_flag_rows(data, begin, end, set, hb_pack_avx2); \
+#define HB_DEFINE_ROWS(name, set)                                                                  \
+  static void name##_portable(void *data, int64_t begin, int64_t end, int worker) {                \
+    (void)worker;                                                                                  \
+    hb_flag_rows(data, begin, end, set, hb_pack_portable);                                         \
+  }                                                                                                \
+  HB_TARGET_AVX2 static void name##_avx2(void *data, int64_t begin, int64_t end, int worker) {     \
+    (void)worker;                                                                                  \
+    hb_flag_rows(data, begin, end, set, hb_pack_avx2);                                             \
   }
 
 // Fills cubes->inside with such a task.

@@ -85,21 +85,24 @@ static hb_status fill_rows(hb_context *context, const void *voxels, int64_t firs
   HB_SCRATCH(context, HB_MEMORY_DEVICE, stream, words);
   HB_TRY(hb_launch_over(context, groups, classify<Pixel, Test>, (const Pixel *)voxels, count, skew,
                         test, (uint16_t *)stream, groups));
-  return hb_launch_over(context, cubes.stored_words, spread_rows, cubes, stream, skew - first_voxel);
+  return hb_launch_over(context, cubes.stored_words, spread_rows, cubes, stream,
+                        skew - first_voxel);
 }
 
 hb_status hb_classify_cuda(hb_context *context, const hb_iso_field *field, const hb_cubes *cubes) {
   switch (field->inside.tested) {
   default:
-#define CLASSIFY(tag, type) \
-  case tag: \
-    return fill_rows<type>(context, field->voxels, field->first_voxel, field->voxel_count, inside_test{field->inside}, *cubes);
+#define CLASSIFY(tag, type)                                                                        \
+  case tag:                                                                                        \
+    return fill_rows<type>(context, field->voxels, field->first_voxel, field->voxel_count,         \
+                           inside_test{field->inside}, *cubes);
     HB_EACH_TESTED(CLASSIFY)
 #undef CLASSIFY
   }
 }
 
-hb_status hb_mark_changes_cuda(hb_context *context, const hb_volume *volume, const hb_cubes *cubes) {
+hb_status hb_mark_changes_cuda(hb_context *context, const hb_volume *volume,
+                               const hb_cubes *cubes) {
   const size_t bytes = hb_pixel_size(volume->pixel);
   const auto fill = bytes == 1   ? fill_rows<uint8_t, change_test>
                     : bytes == 2 ? fill_rows<uint16_t, change_test>

@@ -14,7 +14,8 @@ typedef struct hb_patches {
   int64_t count;
   int64_t *first; // for each word, and one more
   hb_patch *list; // by word, and then by label
-  uint8_t *beyond; // for each: a bit for each of its rows that has the label at the next word's start
+  uint8_t
+      *beyond; // for each: a bit for each of its rows that has the label at the next word's start
   int32_t *order; // by label, and then by word
   int64_t *sums;
 } hb_patches;
@@ -38,7 +39,8 @@ struct hb_surface {
 HB_EXTERN hb_status hb_surface_count_cpu(hb_surface *surface);
 HB_EXTERN hb_status hb_surface_count_cuda(hb_surface *surface);
 
-HB_EXTERN hb_status hb_classify_cuda(hb_context *context, const hb_iso_field *field, const hb_cubes *cubes);
+HB_EXTERN hb_status hb_classify_cuda(hb_context *context, const hb_iso_field *field,
+                                     const hb_cubes *cubes);
 
 // `mesh` is in the surface's memory.
 HB_EXTERN hb_status hb_surface_write_cpu(const hb_surface *surface, const hb_mesh *mesh);

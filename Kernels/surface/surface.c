@@ -157,15 +157,15 @@ static hb_status choose_device(hb_surface *surface, const hb_volume *volume) {
     act((surface)->context, (surface)->cubes.inside);                                              \
     act((surface)->context, (surface)->cubes.before_tile);                                         \
     act((surface)->context, (surface)->cubes.before_word);                                         \
-    act((surface)->context, (surface)->patches.runs.starts); \
-    act((surface)->context, (surface)->patches.runs.first); \
-    act((surface)->context, (surface)->patches.runs.labels); \
-    act((surface)->context, (surface)->patches.first); \
-    act((surface)->context, (surface)->patches.list); \
-    act((surface)->context, (surface)->patches.beyond); \
-    act((surface)->context, (surface)->patches.order); \
-    act((surface)->context, (surface)->patches.sums); \
-    act((surface)->context, (surface)->parts); \
+    act((surface)->context, (surface)->patches.runs.starts);                                       \
+    act((surface)->context, (surface)->patches.runs.first);                                        \
+    act((surface)->context, (surface)->patches.runs.labels);                                       \
+    act((surface)->context, (surface)->patches.first);                                             \
+    act((surface)->context, (surface)->patches.list);                                              \
+    act((surface)->context, (surface)->patches.beyond);                                            \
+    act((surface)->context, (surface)->patches.order);                                             \
+    act((surface)->context, (surface)->patches.sums);                                              \
+    act((surface)->context, (surface)->parts);                                                     \
     act((surface)->context, surface);                                                              \
   } while (0)
 
@@ -185,14 +185,16 @@ static hb_status count(hb_context *context, const hb_volume *volume,
   HB_SCRATCH(context, HB_MEMORY_HOST, surface, 1);
   *surface = (hb_surface){.context = context,
                           .field = {.pixel = volume->pixel, .iso = options.iso},
-                          .first_point = options.first_point, .by_label = options.by_label};
+                          .first_point = options.first_point,
+                          .by_label = options.by_label};
   surface->field.inside = hb_interval_of_reals(volume->pixel, options.iso, INFINITY);
   HB_TRY(place_field(context, &volume->grid, &surface->field));
   surface->mirrored = hb_affine_determinant(&surface->field.to_point) < 0;
   lay_out_slab(&options, &surface->field, &surface->cubes);
   HB_TRY(choose_device(surface, volume));
 
-  HB_TRY(options.by_label ? hb_count_labels(surface, volume, &options) : count_iso(surface, volume));
+  HB_TRY(options.by_label ? hb_count_labels(surface, volume, &options)
+                          : count_iso(surface, volume));
   EACH_BLOCK(hb_keep, surface);
   *made = surface;
   return HB_OK;
@@ -258,8 +260,9 @@ static hb_status write_mesh(const hb_surface *surface, const hb_mesh *mesh) {
   }
   const hb_mesh local = {arrays[0], arrays[1],         arrays[2],           mesh->index_type,
                          where,     mesh->point_count, mesh->triangle_count};
-  HB_TRY(surface->by_label ? hb_write_labels(surface, &local) : where == HB_MEMORY_HOST ? hb_surface_write_cpu(surface, &local)
-                                 : HB_ON_CUDA(hb_surface_write_cuda(surface, &local)));
+  HB_TRY(surface->by_label         ? hb_write_labels(surface, &local)
+         : where == HB_MEMORY_HOST ? hb_surface_write_cpu(surface, &local)
+                                   : HB_ON_CUDA(hb_surface_write_cuda(surface, &local)));
   for (int array = 0; array < 3; ++array) {
     HB_TRY(hb_copy(context, given[array], mesh->memory, arrays[array], where, bytes[array]));
   }

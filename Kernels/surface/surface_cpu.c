@@ -18,7 +18,7 @@ HB_SHARED void classify_run(const hb_iso_field *field, int64_t voxel, int count,
   default:
 #define COMPARE(tag, type)                                                                         \
   case tag:                                                                                        \
-    hb_prefetch_stream((const type *)field->voxels + voxel, sizeof(type)); \
+    hb_prefetch_stream((const type *)field->voxels + voxel, sizeof(type));                         \
     for (int i = 0; i < count; ++i) {                                                              \
       flags[i] =                                                                                   \
           hb_within_##type(&field->inside, ((const type *)field->voxels)[voxel + i]) ? 255 : 0;    \
@@ -132,7 +132,8 @@ HB_SHARED void write_triangles(const hb_surface *surface, const hb_mesh *mesh, i
   for (int corner = 0; corner < 8; corner += meshed >> 63 != 0 ? 1 : 2) {
     owners[corner] = hb_points_of(cubes, hb_corner_word(cubes, word, corner) + (corner & 1));
   }
-  hb_write_cells(mesh, hb_cases, &cells, meshed, owners, surface->mirrored, surface->first_point, number);
+  hb_write_cells(mesh, hb_cases, &cells, meshed, owners, surface->mirrored, surface->first_point,
+                 number);
 }
 
 HB_SHARED void write_words(void *data, int64_t begin, int64_t end, int worker) {

@@ -48,8 +48,8 @@ typedef struct hb_stencil {
   bool at_border[3]; // so the centre stands in for a missing side
 } hb_stencil;
 
-HB_SHARED void hb_sample_as(const hb_iso_field *field, hb_pixel pixel, const int64_t start[3], int axis,
-                            bool with_sides, hb_stencil ends[2]) {
+HB_SHARED void hb_sample_as(const hb_iso_field *field, hb_pixel pixel, const int64_t start[3],
+                            int axis, bool with_sides, hb_stencil ends[2]) {
   int64_t voxel =
       start[0] + start[1] * field->stride[1] + start[2] * field->stride[2] - field->first_voxel;
   for (int end = 0; end < 2; ++end, voxel += field->stride[axis]) {
@@ -141,8 +141,8 @@ HB_SHARED void hb_place_vertex(const hb_iso_field *field, const int64_t start[3]
 }
 
 // Writes point `number`, which lies on the edge along `axis` from `node`. `normals` may be null.
-HB_SHARED void hb_write_vertex(const hb_iso_field *field, hb_node node, int axis, bool starts_inside,
-                               int64_t number, float *points, float *normals) {
+HB_SHARED void hb_write_vertex(const hb_iso_field *field, hb_node node, int axis,
+                               bool starts_inside, int64_t number, float *points, float *normals) {
   const int64_t start[3] = {node.x - 1, node.y - 1, node.z - 1};
   double outward[3];
   double share = 0.5;

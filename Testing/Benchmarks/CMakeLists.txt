@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(ITK REQUIRED COMPONENTS
   ITKCommon ITKIONIFTI ITKIONRRD ITKImageGrid ITKThresholding ITKBinaryMathematicalMorphology
   ITKConnectedComponents ITKLabelMap)
-find_package(VTK REQUIRED COMPONENTS CommonCore CommonDataModel FiltersCore)
+find_package(VTK REQUIRED COMPONENTS CommonCore CommonDataModel FiltersCore FiltersGeneral)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(HAUBERK_CUDA)

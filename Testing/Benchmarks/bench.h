@@ -15,6 +15,10 @@ using Scan = support::Image<int16_t>;
 
 // The abdomen CT of the test data, resampled linearly over its own extent.
 Scan load_scan(const std::string &data, int64_t x, int64_t y, int64_t z);
+
+// Its labels at 512x512x300, by nearest neighbour.
+support::Image<uint8_t> load_labels(const std::string &data);
+
 void save_scan(const Scan &scan, const std::string &path);
 
 // Gives ITK and VTK the same threads as Hauberk, with VTK on its TBB back end.

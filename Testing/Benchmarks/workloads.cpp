@@ -3,6 +3,7 @@
 
 #include <itkImageFileReader.h>
 #include <itkImageFileWriter.h>
+#include <itkNearestNeighborInterpolateImageFunction.h>
 #include <itkNiftiImageIO.h>
 #include <itkNrrdImageIO.h>
 #include <itkResampleImageFilter.h>
@@ -18,10 +19,10 @@ void set_peer_threads(int threads) {
   vtkSMPTools::Initialize(threads);
 }
 
-Scan load_scan(const std::string &data, int64_t x, int64_t y, int64_t z) {
+static Scan load(const std::string &path, int64_t x, int64_t y, int64_t z, bool nearest) {
   auto reader = itk::ImageFileReader<Image>::New();
   reader->SetImageIO(itk::NiftiImageIO::New());
-  reader->SetFileName(data + "/abdomen/ct.nii.gz");
+  reader->SetFileName(path);
   reader->Update();
   const Image *source = reader->GetOutput();
 
@@ -45,11 +46,25 @@ Scan load_scan(const std::string &data, int64_t x, int64_t y, int64_t z) {
   resample->SetOutputSpacing(grid.spacing);
   resample->SetOutputOrigin(origin);
   resample->SetOutputDirection(source->GetDirection());
+  if (nearest) {
+    resample->SetInterpolator(itk::NearestNeighborInterpolateImageFunction<Image>::New());
+  }
   resample->Update();
 
   Scan scan(grid);
   std::copy_n(resample->GetOutput()->GetBufferPointer(), scan.voxels.size(), scan.voxels.begin());
   return scan;
+}
+
+Scan load_scan(const std::string &data, int64_t x, int64_t y, int64_t z) {
+  return load(data + "/abdomen/ct.nii.gz", x, y, z, false);
+}
+
+support::Image<uint8_t> load_labels(const std::string &data) {
+  const Scan wide = load(data + "/abdomen/labels.nii.gz", 512, 512, 300, true);
+  support::Image<uint8_t> labels(wide.grid);
+  labels.voxels.assign(wide.voxels.begin(), wide.voxels.end());
+  return labels;
 }
 
 void save_scan(const Scan &scan, const std::string &path) {

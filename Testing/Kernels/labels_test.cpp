@@ -62,7 +62,9 @@ template <typename T> Image<T> random_labels(unsigned seed, const std::vector<T>
                  1 + below(6));
   if (seed % 2 == 1) {
     const int64_t *size = image.grid.size;
-    image.grid = {{size[0], size[1], size[2]}, {-7, 12, 3}, {1, 0.5, 2},
+    image.grid = {{size[0], size[1], size[2]},
+                  {-7, 12, 3},
+                  {1, 0.5, 2},
                   {0.6, 0, 0.8, 0.8, 0, -0.6, 0, -1, 0}};
   }
   for (int box = 0; box < 12; ++box) {

@@ -515,7 +515,10 @@ TEST_P(Surfaces, BadInputIsNamed) {
   };
   EXPECT_TRUE(fails(count(at_iso(NAN)), HB_ERROR_ARGUMENT, "iso"));
   for (const Index &slab : {Index{3, 0, 0}, {-1, 1, 0}, {1, 3, 0}, {0, -1, 0}, {0, 0, -1}}) {
-    const hb_surface_options options{sizeof options, 0.5, false, slab[0], slab[1], slab[2]};
+    hb_surface_options options = hb_surface_defaults();
+    options.first_slice = slab[0];
+    options.slice_count = slab[1];
+    options.first_point = slab[2];
     EXPECT_TRUE(fails(count(options), HB_ERROR_ARGUMENT, slab[2] < 0 ? "first point" : "slices"));
   }
   EXPECT_TRUE(

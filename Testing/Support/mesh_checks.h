@@ -87,7 +87,7 @@ inline Mesh surface_of(hb_context *context, const hb_volume &volume,
   mesh.points.resize(3 * hb_surface_points(counted), NAN);
   mesh.normals = mesh.points;
   mesh.parts.assign(hb_surface_parts(counted),
- hb_surface_parts(counted) + hb_surface_part_count(counted));
+                    hb_surface_parts(counted) + hb_surface_part_count(counted));
   mesh.triangles.resize(3 * hb_surface_triangles(counted), -1);
   const hb_mesh view = mesh.view();
   check(context, hb_surface_write(counted, &view));

@@ -47,9 +47,9 @@ static inline hb_finish_options hb_finish_defaults(void) {
   return options;
 }
 
-// hb_surface_write(), and then the steps above in the order of the options, with the mesh staying on
-// the surface's device in between. The counts of `mesh` may fall. `parts` may be null, or else has
-// room for hb_surface_part_count(), and receives them as they end up.
+// hb_surface_write(), and then the steps above in the order of the options, with the mesh staying
+// on the surface's device in between. The counts of `mesh` may fall. `parts` may be null, or else
+// has room for hb_surface_part_count(), and receives them as they end up.
 HB_API hb_status hb_surface_finish(hb_surface *surface, const hb_finish_options *options,
                                    hb_mesh *mesh, hb_part *parts);
 

@@ -8,8 +8,8 @@
 
 #include "hauberk/chainmail.h"
 #include "hauberk/context.h"
-#include "hauberk/hexahedra.h"
 #include "hauberk/finish.h"
+#include "hauberk/hexahedra.h"
 #include "hauberk/job.h"
 #include "hauberk/mask.h"
 #include "hauberk/materials.h"

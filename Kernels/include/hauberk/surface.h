@@ -27,7 +27,8 @@ typedef struct hb_surface_options {
 } hb_surface_options;
 
 static inline hb_surface_options hb_surface_defaults(void) {
-  const hb_surface_options options = {sizeof(hb_surface_options), 0.5, false, 0, 0, 0, false, NULL, 0};
+  const hb_surface_options options = {
+      sizeof(hb_surface_options), 0.5, false, 0, 0, 0, false, NULL, 0};
   return options;
 }
 
