@@ -79,6 +79,7 @@ static hb_status make_surface(running *run) {
 static hb_status deform_body(running *run) {
   hb_body_options tissue = hb_body_defaults();
   tissue.patient = run->masks_body ? &run->job->mask : NULL;
+  tissue.element_size = run->options.element_size;
   hb_stage(run->context, 0, 0.2);
   HB_TRY(hb_body_create(run->context, &run->scan, &tissue, &run->body));
   run->job->device = hb_body_device(run->body);

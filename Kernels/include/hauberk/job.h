@@ -60,10 +60,12 @@ typedef struct hb_job_options {
   const hb_pull *pulls; // none: a 15 mm press on the anterior skin
   int pull_count;
   int sweeps;
+  double element_size; // as in hb_body_options
 } hb_job_options;
 
 static inline hb_job_options hb_job_defaults(void) {
-  const hb_job_options options = {sizeof(hb_job_options), -HUGE_VAL, HUGE_VAL, NULL, 0, HB_SETTLE};
+  const hb_job_options options = {
+      sizeof(hb_job_options), -HUGE_VAL, HUGE_VAL, NULL, 0, HB_SETTLE, 0};
   return options;
 }
 
