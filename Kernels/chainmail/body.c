@@ -2,7 +2,6 @@
 #include "chainmail/body.h"
 
 #include "chainmail/steps.h"
-#include "materials/match.h"
 #include "materials/materials.h"
 #include "runtime/geometry.h"
 #include "runtime/pixel.h"
@@ -62,13 +61,12 @@ static hb_status allocate_state(hb_body *body) {
   return HB_OK;
 }
 
-static hb_status build(hb_body *body, const hb_volume *scan, const hb_body_options *options) {
-  hb_context *context = body->context;
-  HB_TRY(lay_out(body));
+// Gives, in host scratch, the material number of each of the scan's voxels.
+static hb_status classify_voxels(hb_context *context, const hb_volume *scan,
+                                 const hb_body_options *options, hb_volume *numbers) {
   hb_volume values;
   hb_volume patient;
-  hb_volume fixed;
-  hb_volume numbers;
+  hb_volume labels;
   hb_stage(context, 0, 0.1);
   HB_TRY(hb_volume_input(context, scan, HB_MEMORY_HOST, &values));
   if (options->patient != NULL) {
@@ -76,22 +74,63 @@ static hb_status build(hb_body *body, const hb_volume *scan, const hb_body_optio
                                 &scan->grid));
     HB_TRY(hb_volume_input(context, options->patient, HB_MEMORY_HOST, &patient));
   }
-  if (options->fixed != NULL) {
-    HB_TRY(hb_match_grid(context, options->fixed, "the fixed mask", &body->grid, &fixed));
+  if (options->segmentation != NULL) {
+    HB_TRY(hb_match_segmentation(context, options->materials, options->segmentation, &scan->grid,
+                                 &labels));
   }
-  hb_stage(context, 0.1, 0.6);
-  HB_TRY(hb_volume_scratch(context, &scan->grid, HB_UINT8, HB_MEMORY_HOST, &numbers));
-  HB_TRY(hb_classify(context, options->materials, &values,
-                     options->patient != NULL ? &patient : NULL, &numbers));
+  hb_stage(context, 0.1, 0.5);
+  HB_TRY(hb_volume_scratch(context, &scan->grid, HB_UINT8, HB_MEMORY_HOST, numbers));
+  return hb_classify(context, options->materials, &values,
+                     options->segmentation != NULL ? &labels : NULL,
+                     options->patient != NULL ? &patient : NULL, numbers);
+}
+
+// Replaces the voxels' material numbers by the blocks'. Fixed tissue wins, however thin it is.
+static hb_status classify_blocks(hb_body *body, const hb_materials *materials, uint8_t **numbers) {
+  bool fixed[256] = {false};
+  for (int number = 1; number <= materials->count; ++number) {
+    fixed[number] = materials->list[number - 1].fixed;
+  }
+  hb_votes votes;
+  HB_TRY(hb_vote(body->context, &body->blocks, *numbers, fixed, &votes));
+  hb_keep(body->context, votes.cast);
+  body->blocks.tissue = votes.cast;
+  *numbers = votes.winners;
+  return HB_OK;
+}
+
+static hb_status link_and_fix(hb_body *body, const hb_body_options *options,
+                              const uint8_t *numbers) {
+  uint8_t *fixed = NULL;
+  if (options->fixed != NULL) {
+    hb_stage(body->context, 0.6, 0.7);
+    HB_TRY(hb_touch_elements(body, options->fixed, "the fixed mask", &fixed));
+  }
+  hb_stage(body->context, 0.7, 1);
+  const hb_status status = hb_link_elements(body, options->materials, numbers, fixed);
+  hb_release(body->context, fixed);
+  return status;
+}
+
+static hb_status build(hb_body *body, const hb_volume *scan, const hb_body_options *options) {
+  hb_context *context = body->context;
+  HB_TRY(hb_plan_blocks(context, &scan->grid, options->element_size, &body->blocks));
+  body->grid = body->blocks.elements;
+  HB_TRY(lay_out(body));
+  hb_volume voxels;
+  HB_TRY(classify_voxels(context, scan, options, &voxels));
+  uint8_t *numbers = voxels.data;
+  if (hb_is_coarse(&body->blocks)) {
+    hb_stage(context, 0.5, 0.6);
+    HB_TRY(classify_blocks(body, options->materials, &numbers));
+  }
 
   // The costs of a typical job: a pull, its relaxation and its outputs.
   const double elements = (double)body->lattice.count;
   hb_workload workload = {elements * 2e-4, 1 + elements * 1e-6, 0, 0};
   hb_workload_add(&workload, scan->memory, hb_volume_bytes(scan));
-  hb_stage(context, 0.6, 1);
   HB_TRY(hb_choose(context, &workload, &body->memory));
-  HB_TRY(
-      hb_link_elements(body, options->materials, &numbers, options->fixed != NULL ? &fixed : NULL));
+  HB_TRY(link_and_fix(body, options, numbers));
   HB_TRY(allocate_state(body));
   return hb_find_anchors(body, &body->pieces[HB_FIXED_PIECE]);
 }
@@ -109,7 +148,6 @@ static hb_status create(hb_context *context, const hb_volume *scan, const hb_bod
   HB_SCRATCH(context, HB_MEMORY_HOST, body, 1);
   memset(body, 0, sizeof *body);
   body->context = context;
-  body->grid = scan->grid;
 
   hb_materials *preset = NULL;
   hb_stage(context, 0, 0);
@@ -147,6 +185,7 @@ void hb_body_destroy(hb_body *body) {
   }
   hb_release(context, body->lattice.committed);
   hb_release(context, body->uncut);
+  hb_release(context, body->blocks.tissue);
   for (int i = 0; i < 2; ++i) {
     hb_release(context, body->stirred[i]);
     hb_release(context, body->queue.items[i]);

@@ -3,6 +3,7 @@
 #define HAUBERK_CHAINMAIL_BODY_H
 
 #include "chainmail/links.h"
+#include "materials/blocks.h"
 #include "runtime/call.h"
 
 // The most fields that one wave carries: both envelopes of three components.
@@ -49,6 +50,7 @@ struct hb_body {
   hb_context *context;
   hb_memory memory;
   hb_grid grid;
+  hb_blocks blocks; // the scan's voxels in each element
   hb_lattice lattice;
   hb_element *host_elements; // the lattice's own on the CPU; else a copy, whose HB_HELD is stale
   hb_element *uncut;         // in host memory: as they were before the first surgery, or null
@@ -59,9 +61,10 @@ struct hb_body {
   hb_grip grips[HB_MAX_HANDLES];
 };
 
-// Makes the elements, their links and the link table, from each voxel's material number.
+// Makes the elements, their links and the link table, from a material number for each voxel of the
+// body's grid, and a byte for each that is not 0 to fix it. `fixed` may be null.
 HB_EXTERN hb_status hb_link_elements(hb_body *body, const hb_materials *materials,
-                                     const hb_volume *numbers, const hb_volume *fixed);
+                                     const uint8_t *numbers, const uint8_t *fixed);
 
 // Makes a piece of the host array `indices`. Its buffers last until hb_drop_piece().
 HB_EXTERN hb_status hb_make_piece(hb_body *body, const int64_t *indices, int64_t count,
@@ -88,6 +91,11 @@ HB_EXTERN hb_status hb_stir_everything(hb_body *body);
 // that covers no tissue. `role` names the mask in errors.
 HB_EXTERN hb_status hb_select_elements(hb_body *body, const hb_volume *mask, const char *role,
                                        const int64_t *labels, int label_count, uint8_t **groups);
+
+// Gives a host byte for each voxel of the body's grid, which is not 0 where `mask` touches it. They
+// last until hb_release().
+HB_EXTERN hb_status hb_touch_elements(hb_body *body, const hb_volume *mask, const char *role,
+                                      uint8_t **touched);
 
 // Elements from `first` to `last`, both included.
 typedef struct hb_box {

@@ -2,12 +2,9 @@
 #include "chainmail/body.h"
 #include "materials/materials.h"
 #include "runtime/parallel.h"
-#include "runtime/pixel.h"
 
 #include <math.h>
 #include <string.h>
-
-#define RUN 256
 
 static void fill_table(const hb_body *body, const hb_materials *materials, hb_link_table *table) {
   const double *spacing = body->grid.spacing;
@@ -41,7 +38,7 @@ typedef struct tally {
 typedef struct linking {
   hb_lattice lattice; // with host elements
   const uint8_t *numbers;
-  const hb_volume *fixed;
+  const uint8_t *fixed; // or null
   hb_element flags[256];
   tally *slices;
 } linking;
@@ -70,16 +67,10 @@ HB_SHARED void link_row(const linking *work, int y, int z, int64_t start, hb_ele
 
 HB_SHARED bool fix_row(const linking *work, int64_t start, hb_element *row) {
   bool any = false;
-  for (int x = 0; x < work->lattice.size[0]; x += RUN) {
-    const int count = HB_MIN(RUN, work->lattice.size[0] - x);
-    double values[RUN];
-    hb_load_run(work->fixed, start + x, count, values);
-    for (int i = 0; i < count; ++i) {
-      if (row[x + i] != HB_EMPTY && (values[i] < 0 || values[i] > 0)) {
-        row[x + i] |= HB_FIXED;
-        any = true;
-      }
-    }
+  for (int x = 0; x < work->lattice.size[0]; ++x) {
+    const bool fixed = (row[x] != HB_EMPTY) & (work->fixed[start + x] != 0);
+    row[x] |= fixed ? HB_FIXED : 0;
+    any |= fixed;
   }
   return any;
 }
@@ -113,12 +104,12 @@ static hb_status place(hb_body *body, const void *host, size_t bytes, void **pla
   return hb_copy(body->context, *placed, body->memory, host, HB_MEMORY_HOST, bytes);
 }
 
-hb_status hb_link_elements(hb_body *body, const hb_materials *materials, const hb_volume *numbers,
-                           const hb_volume *fixed) {
+hb_status hb_link_elements(hb_body *body, const hb_materials *materials, const uint8_t *numbers,
+                           const uint8_t *fixed) {
   hb_context *context = body->context;
   const size_t bytes = (size_t)body->lattice.count * sizeof(hb_element);
   const int slices = body->lattice.tiles[2] * HB_TILE;
-  linking work = {body->lattice, numbers->data, fixed, {0}, NULL};
+  linking work = {body->lattice, numbers, fixed, {0}, NULL};
   for (int number = 1; number <= materials->count; ++number) {
     work.flags[number] = (hb_element)(number | (materials->list[number - 1].fixed ? HB_FIXED : 0));
   }

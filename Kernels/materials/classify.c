@@ -15,11 +15,28 @@
 typedef struct matching {
   const hb_materials *materials;
   const hb_volume *scan;
-  const uint8_t *patient; // or null
+  const hb_volume *labels; // or null
+  const uint8_t *patient;  // or null
   uint8_t *numbers;
   uint8_t *pieces; // a mask of material `number`
   int number;
 } matching;
+
+// Lets a run's labels replace the materials that its values matched, where they come earlier.
+HB_SHARED void match_labels(const matching *work, int64_t start, int count, int skipped,
+                            uint8_t *numbers) {
+  double labels[RUN];
+  hb_load_run(work->labels, start, count, labels);
+  int number = 0;
+  for (int i = 0; i < count; ++i) {
+    if (i == 0 || labels[i] != labels[i - 1]) {
+      number = hb_material_of_label(work->materials, labels[i], skipped);
+    }
+    if (number != 0 && (numbers[i] == 0 || number < numbers[i])) {
+      numbers[i] = (uint8_t)number;
+    }
+  }
+}
 
 // Matches a run of voxels against the materials after the first `skipped`.
 HB_SHARED void match_run(const matching *work, int64_t start, int count, int skipped,
@@ -45,6 +62,9 @@ HB_SHARED void match_run(const matching *work, int64_t start, int count, int ski
   }
   for (int i = 0; i < count; ++i) {
     numbers[i] = (uint8_t)(int)found[i];
+  }
+  if (work->labels != NULL) {
+    match_labels(work, start, count, skipped, numbers);
   }
 }
 
@@ -93,13 +113,17 @@ static void pass_on_dropped(void *data, int64_t begin, int64_t end, int worker) 
 }
 
 static hb_status classify(hb_context *context, const hb_materials *materials, const hb_volume *scan,
-                          const hb_volume *patient, const hb_volume *numbers) {
+                          const hb_volume *labels, const hb_volume *patient,
+                          const hb_volume *numbers) {
   const int64_t voxels = hb_grid_voxels(&scan->grid);
   hb_stage(context, 0, 0.1);
   // Whatever found the patient has already warned.
   if ((materials->hounsfield || materials->body) && patient == NULL) {
     HB_TRY(hb_warn_unless_ct(context, scan, "the materials are for a CT",
                              "for a mask, use the materials \"uniform\""));
+  }
+  if (materials->label_count > 0 && labels == NULL) {
+    hb_warn(context, "the materials have labels, but there is no segmentation to look them up in");
   }
   hb_volume mask = {0};
   hb_stage(context, 0.1, 0.5);
@@ -108,7 +132,11 @@ static hb_status classify(hb_context *context, const hb_materials *materials, co
     HB_TRY(hb_find_patient(context, scan, &mask));
     patient = &mask;
   }
-  matching work = {materials, scan, materials->body ? patient->data : NULL, numbers->data, NULL, 0};
+  matching work = {.materials = materials,
+                   .scan = scan,
+                   .labels = materials->label_count > 0 ? labels : NULL,
+                   .patient = materials->body ? patient->data : NULL,
+                   .numbers = numbers->data};
   hb_stage(context, 0.5, 0.8);
   HB_TRY(hb_parallel(context, voxels, GRAIN, HB_VECTORISED(context, match_all), &work));
 
@@ -129,6 +157,6 @@ static hb_status classify(hb_context *context, const hb_materials *materials, co
 }
 
 hb_status hb_classify(hb_context *context, const hb_materials *materials, const hb_volume *scan,
-                      const hb_volume *patient, const hb_volume *numbers) {
-  HB_CALL(context, classify(context, materials, scan, patient, numbers));
+                      const hb_volume *labels, const hb_volume *patient, const hb_volume *numbers) {
+  HB_CALL(context, classify(context, materials, scan, labels, patient, numbers));
 }

@@ -6,6 +6,7 @@
 #include "hauberk/volume.h"
 
 typedef struct hb_material {
+  size_t name;    // where it starts in the list's names
   double stretch; // fractions of a link's length
   double compress;
   double shear;
@@ -19,7 +20,7 @@ typedef struct hb_material {
 
 typedef struct hb_material_label {
   int64_t label;
-  int material;
+  int material; // from 0
 } hb_material_label;
 
 struct hb_materials {
@@ -30,12 +31,29 @@ struct hb_materials {
   hb_material list[HB_MAX_MATERIALS];
   int64_t label_count;
   hb_material_label *labels; // in the order of their materials
+  char *names;               // each ends with a zero
 };
 
+// The number of the first material after the first `skipped` that has a label, or 0.
+static inline int hb_material_of_label(const hb_materials *materials, double label, int skipped) {
+  for (int64_t i = 0; i < materials->label_count; ++i) {
+    if ((double)materials->labels[i].label == label && materials->labels[i].material >= skipped) {
+      return materials->labels[i].material + 1;
+    }
+  }
+  return 0;
+}
+
+// hb_match_grid() for the segmentation in which materials' labels are looked up. Fails when it is
+// no label image, or labels none of `grid`.
+HB_EXTERN hb_status hb_match_segmentation(hb_context *context, const hb_materials *materials,
+                                          const hb_volume *segmentation, const hb_grid *grid,
+                                          hb_volume *matched);
+
 // Writes each voxel's place in the list, from 1, or 0 for none, into `numbers`: a uint8 volume on
-// the scan's grid. `patient` may be null. All volumes are in host memory.
+// the scan's grid. `labels` and `patient` may be null. All are on that grid, in host memory.
 HB_EXTERN hb_status hb_classify(hb_context *context, const hb_materials *materials,
-                                const hb_volume *scan, const hb_volume *patient,
-                                const hb_volume *numbers);
+                                const hb_volume *scan, const hb_volume *labels,
+                                const hb_volume *patient, const hb_volume *numbers);
 
 #endif

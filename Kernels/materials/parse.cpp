@@ -114,8 +114,13 @@ void read_labels(const Fields &fields, int number, std::vector<hb_material_label
   }
 }
 
-hb_material read_material(hb_context *context, const Json &object, int number,
-                          std::vector<hb_material_label> &labels) {
+// What the materials of a file point to.
+struct Tables {
+  std::vector<hb_material_label> labels;
+  std::string names;
+};
+
+hb_material read_material(hb_context *context, const Json &object, int number, Tables &tables) {
   std::string place = "material " + std::to_string(number + 1);
   if (object.contains("name")) {
     place += " (" + as_written(object["name"]) + ")";
@@ -124,6 +129,14 @@ hb_material read_material(hb_context *context, const Json &object, int number,
                       {"name", "labels", "range", "stretch", "compress", "shear", "modulus_kpa",
                        "fixed", "min_ml"});
   hb_material material{};
+  material.name = tables.names.size();
+  if (fields.has("name")) {
+    const Json &name = fields.at("name");
+    fields.expect(name.is_string() && name.get<std::string>().find('\0') == std::string::npos,
+                  "name", "text, with no zero character");
+    tables.names += name.get<std::string>();
+  }
+  tables.names += '\0';
   material.stretch = fields.amount("stretch");
   material.compress = fields.amount("compress");
   material.shear = fields.amount("shear");
@@ -139,7 +152,7 @@ hb_material read_material(hb_context *context, const Json &object, int number,
     read_range(fields, material);
   }
   if (material.has_labels) {
-    read_labels(fields, number, labels);
+    read_labels(fields, number, tables.labels);
   }
   if (material.compress + 2 * material.shear >= 1) {
     hb_warn(context, "%s: compress + 2 * shear is %g; unless it is below 1, tissue can fold over",
@@ -148,8 +161,7 @@ hb_material read_material(hb_context *context, const Json &object, int number,
   return material;
 }
 
-void read_file(hb_context *context, const Json &file, hb_materials &materials,
-               std::vector<hb_material_label> &labels) {
+void read_file(hb_context *context, const Json &file, hb_materials &materials, Tables &tables) {
   const Fields fields(file, "", {"version", "body", "hounsfield", "materials"});
   fields.expect(fields.at("version") == 1, "version", "1");
   materials.body = fields.flag("body");
@@ -158,7 +170,7 @@ void read_file(hb_context *context, const Json &file, hb_materials &materials,
   fields.require(list.is_array() && !list.empty() && list.size() <= HB_MAX_MATERIALS,
                  "\"materials\" must be a list of 1 to " + std::to_string(HB_MAX_MATERIALS));
   for (const Json &object : list) {
-    materials.list[materials.count] = read_material(context, object, materials.count, labels);
+    materials.list[materials.count] = read_material(context, object, materials.count, tables);
     ++materials.count;
   }
 }
@@ -171,9 +183,9 @@ hb_status parse(hb_context *context, const char *text, size_t length, hb_materia
   hb_materials *materials = nullptr;
   HB_SCRATCH(context, HB_MEMORY_HOST, materials, 1);
   *materials = {};
-  std::vector<hb_material_label> labels;
+  Tables tables;
   try {
-    read_file(context, read_json(text, length), *materials, labels);
+    read_file(context, read_json(text, length), *materials, tables);
   } catch (const std::bad_alloc &) {
     return HB_FAIL(context, HB_ERROR_MEMORY, "out of host memory");
   } catch (const Json::exception &error) {
@@ -182,11 +194,14 @@ hb_status parse(hb_context *context, const char *text, size_t length, hb_materia
   } catch (const std::invalid_argument &error) {
     return HB_FAIL(context, HB_ERROR_DATA, "%s", error.what());
   }
-  HB_SCRATCH(context, HB_MEMORY_HOST, materials->labels, labels.size());
-  std::copy(labels.begin(), labels.end(), materials->labels);
-  materials->label_count = static_cast<int64_t>(labels.size());
+  HB_SCRATCH(context, HB_MEMORY_HOST, materials->labels, tables.labels.size());
+  HB_SCRATCH(context, HB_MEMORY_HOST, materials->names, tables.names.size());
+  std::copy(tables.labels.begin(), tables.labels.end(), materials->labels);
+  std::copy(tables.names.begin(), tables.names.end(), materials->names);
+  materials->label_count = static_cast<int64_t>(tables.labels.size());
   materials->context = context;
   hb_keep(context, materials->labels);
+  hb_keep(context, materials->names);
   hb_keep(context, materials);
   *result = materials;
   return HB_OK;
@@ -215,9 +230,36 @@ hb_status hb_materials_preset(hb_context *context, const char *name, hb_material
   HB_CALL(context, load_preset(context, name, materials));
 }
 
+int hb_materials_count(const hb_materials *materials) {
+  return materials == nullptr ? 0 : materials->count;
+}
+
+hb_status hb_materials_describe(const hb_materials *materials, int number,
+                                hb_material_summary *summary) {
+  if (materials == nullptr) {
+    return HB_ERROR_ARGUMENT;
+  }
+  if (summary == nullptr) {
+    return HB_FAIL(materials->context, HB_ERROR_ARGUMENT, "the place for the summary is null");
+  }
+  if (number < 1 || number > materials->count) {
+    return HB_FAIL(materials->context, HB_ERROR_ARGUMENT,
+                   "there is no material %d: they run from 1 to %d", number, materials->count);
+  }
+  const hb_material &material = materials->list[number - 1];
+  *summary = {materials->names + material.name,
+              material.stretch,
+              material.compress,
+              material.shear,
+              material.modulus_kpa,
+              material.fixed};
+  return HB_OK;
+}
+
 void hb_materials_destroy(hb_materials *materials) {
   if (materials != nullptr) {
     hb_release(materials->context, materials->labels);
+    hb_release(materials->context, materials->names);
     hb_release(materials->context, materials);
   }
 }
