@@ -20,10 +20,7 @@ HB_SHARED void clamp_run(const hb_clamp *clamp, int64_t first, int count, int si
 }
 
 HB_SHARED void clamp_tiles(const hb_clamps *work, const hb_tile *tile, int width) {
-  int32_t changes[RUN];
-  for (int x = 0; x < width; ++x) {
-    changes[x] = 0;
-  }
+  int32_t changes[RUN] = {0};
   for (int z = 0; z < HB_TILE && tile->place[2] * HB_TILE + z < work->lattice.size[2]; ++z) {
     for (int y = 0; y < HB_TILE; ++y) {
       const int64_t first = tile->first + hb_lattice_index(&work->lattice, 0, y, z);

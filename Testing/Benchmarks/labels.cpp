@@ -84,7 +84,7 @@ void compare(Bench &run, const std::string &work, const Labels &labels, const ch
   if (run.cpu() != nullptr) {
     int64_t made = 0;
     theirs = run.time([&] { made = peer(); }, {}, 3);
-    require(made > triangles / 2 && made < triangles * 1.01, "the peer's triangles");
+    require(2 * made > triangles && 100 * made < 101 * triangles, "the peer's triangles");
     run.add({work, peer_name, theirs, NAN, format("%.2f M triangles", double(made) / 1e6)});
   }
   if (run.cuda() != nullptr) {
