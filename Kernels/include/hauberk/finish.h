@@ -8,6 +8,10 @@
 
 #include "hauberk/surface.h"
 
+// Sets the normals, if any, to the mean of those of each point's triangles, weighted by area. A
+// point where that is zero, such as an unused one, gets (0, 0, 1).
+HB_API hb_status hb_mesh_find_normals(hb_context *context, const hb_mesh *mesh);
+
 typedef struct hb_smooth_options {
   size_t struct_size;
   double factor;    // 3D Slicer's smoothing factor, 0 (none) to 1

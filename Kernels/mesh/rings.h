@@ -1,0 +1,107 @@
+// The triangles round each point, and the normals that they give.
+//
+// A ring lists its corners in rising order, so a sum round it is the same on any device.
+#ifndef HAUBERK_MESH_RINGS_H
+#define HAUBERK_MESH_RINGS_H
+
+#include "mesh/draft.h"
+#include "runtime/scan.h"
+
+typedef struct hb_rings {
+  hb_mesh mesh;
+  const int32_t *leaders; // null, or for each point the one that stands for it (weld.h)
+  int32_t *first;         // for each point, and one more: where its ring starts in the next two
+  int32_t *corners;
+  int32_t *ahead; // the point at the triangle's next corner
+} hb_rings;
+
+// Gives scratch arrays in the mesh's memory. With `leaders`, only they have rings.
+HB_EXTERN hb_status hb_find_rings(hb_context *context, const hb_draft *draft,
+                                  const int32_t *leaders, hb_rings *rings);
+HB_EXTERN void hb_release_rings(hb_context *context, const hb_rings *rings);
+
+// From rings without leaders.
+HB_EXTERN hb_status hb_write_normals(hb_context *context, hb_rings *rings);
+
+HB_SHARED int32_t hb_ring_point(const hb_rings *rings, int64_t corner) {
+  const int32_t point = hb_corner_point(&rings->mesh, corner);
+  return rings->leaders != NULL ? rings->leaders[point] : point;
+}
+
+HB_SHARED int32_t hb_corner_ahead(int32_t corner) { return corner + (corner % 3 == 2 ? -2 : 1); }
+HB_SHARED int32_t hb_corner_behind(int32_t corner) { return corner + (corner % 3 == 0 ? 2 : -1); }
+
+// Until the rings are ordered, `ahead` holds each corner's place in its ring.
+typedef hb_rings hb_count_corner_step;
+HB_SHARED void hb_count_corner(const hb_rings *rings, int64_t corner) {
+  rings->ahead[corner] = hb_take_ticket(&rings->first[hb_ring_point(rings, corner)]);
+}
+
+typedef hb_rings hb_file_corner_step;
+HB_SHARED void hb_file_corner(const hb_rings *rings, int64_t corner) {
+  rings->corners[rings->first[hb_ring_point(rings, corner)] + rings->ahead[corner]] =
+      (int32_t)corner;
+}
+
+// Shell's sort, which is an insertion sort for all but the hub of a large fan.
+typedef hb_rings hb_order_ring_step;
+HB_SHARED void hb_order_ring(const hb_rings *rings, int64_t point) {
+  const int32_t first = rings->first[point];
+  const int32_t count = rings->first[point + 1] - first;
+  int32_t *corners = rings->corners + first;
+  int32_t gap = 1;
+  while (gap < count / 9) {
+    gap = 3 * gap + 1;
+  }
+  for (; gap > 0; gap /= 3) {
+    for (int32_t i = gap; i < count; ++i) {
+      const int32_t corner = corners[i];
+      int32_t at = i;
+      for (; at >= gap && corners[at - gap] > corner; at -= gap) {
+        corners[at] = corners[at - gap];
+      }
+      corners[at] = corner;
+    }
+  }
+}
+
+typedef hb_rings hb_look_ahead_step;
+HB_SHARED void hb_look_ahead(const hb_rings *rings, int64_t at) {
+  rings->ahead[at] = hb_ring_point(rings, hb_corner_ahead(rings->corners[at]));
+}
+
+// Twice the area of the triangle of three points, along its normal.
+HB_SHARED void hb_facing(const float *a, const float *b, const float *c, double facing[3]) {
+  const double u[3] = {(double)b[0] - a[0], (double)b[1] - a[1], (double)b[2] - a[2]};
+  const double v[3] = {(double)c[0] - a[0], (double)c[1] - a[1], (double)c[2] - a[2]};
+  facing[0] = u[1] * v[2] - u[2] * v[1];
+  facing[1] = u[2] * v[0] - u[0] * v[2];
+  facing[2] = u[0] * v[1] - u[1] * v[0];
+}
+
+typedef hb_rings hb_write_normal_step;
+HB_SHARED void hb_write_normal(const hb_rings *rings, int64_t point) {
+  const float *points = rings->mesh.points;
+  double sum[3] = {0, 0, 0};
+  for (int32_t at = rings->first[point]; at < rings->first[point + 1]; ++at) {
+    const int32_t behind = hb_corner_point(&rings->mesh, hb_corner_behind(rings->corners[at]));
+    double facing[3];
+    hb_facing(hb_point_at(points, point), hb_point_at(points, rings->ahead[at]),
+              hb_point_at(points, behind), facing);
+    for (int axis = 0; axis < 3; ++axis) {
+      sum[axis] += facing[axis];
+    }
+  }
+  const double length = sqrt(sum[0] * sum[0] + sum[1] * sum[1] + sum[2] * sum[2]);
+  const double scale = length > 0 ? 1 / length : 0;
+  float *normal = rings->mesh.normals + 3 * point;
+  normal[0] = (float)(sum[0] * scale);
+  normal[1] = (float)(sum[1] * scale);
+  normal[2] = length > 0 ? (float)(sum[2] * scale) : 1;
+}
+
+#define HB_RING_STEPS(X)                                                                           \
+  X(hb_count_corner) X(hb_file_corner) X(hb_order_ring) X(hb_look_ahead) X(hb_write_normal)
+HB_RING_STEPS(HB_DECLARE_MAP)
+
+#endif

@@ -1,0 +1,4 @@
+#include "mesh/rings.h"
+
+HB_DRAFT_FOLDS(HB_DEFINE_FOLD)
+HB_RING_STEPS(HB_DEFINE_MAP)

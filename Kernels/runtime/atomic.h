@@ -1,0 +1,61 @@
+// Integers that threads share, on either device. None of these orders any other access.
+#ifndef HAUBERK_RUNTIME_ATOMIC_H
+#define HAUBERK_RUNTIME_ATOMIC_H
+
+#include "runtime/portable.h"
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
+
+HB_SHARED int32_t hb_peek(const int32_t *shared) {
+#if defined(__CUDA_ARCH__) || defined(_MSC_VER)
+  return *(const volatile int32_t *)shared;
+#else
+  return __atomic_load_n(shared, __ATOMIC_RELAXED);
+#endif
+}
+
+HB_SHARED void hb_poke(int32_t *shared, int32_t value) {
+#if defined(__CUDA_ARCH__) || defined(_MSC_VER)
+  *(volatile int32_t *)shared = value;
+#else
+  __atomic_store_n(shared, value, __ATOMIC_RELAXED);
+#endif
+}
+
+// Stores `value` if it finds `expected`, and gives what it found.
+HB_SHARED int32_t hb_swap_if(int32_t *shared, int32_t expected, int32_t value) {
+#if defined(__CUDA_ARCH__)
+  return atomicCAS(shared, expected, value);
+#elif defined(_MSC_VER)
+  return _InterlockedCompareExchange((long *)shared, value, expected);
+#else
+  __atomic_compare_exchange_n(shared, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+#endif
+}
+
+HB_SHARED void hb_raise_to(int32_t *shared, int32_t value) {
+#if defined(__CUDA_ARCH__)
+  if (*shared < value) { // a stale value only costs the atomic
+    atomicMax(shared, value);
+  }
+#else
+  for (int32_t seen = hb_peek(shared); seen < value;) {
+    seen = hb_swap_if(shared, seen, value);
+  }
+#endif
+}
+
+HB_SHARED void hb_add_to(uint64_t *shared, uint64_t value) {
+#if defined(__CUDA_ARCH__)
+  atomicAdd((unsigned long long *)shared, value);
+#elif defined(_MSC_VER)
+  _InterlockedExchangeAdd64((__int64 *)shared, (__int64)value);
+#else
+  __atomic_fetch_add(shared, value, __ATOMIC_RELAXED);
+#endif
+}
+
+#endif
