@@ -20,6 +20,7 @@ typedef struct bits_pass {
   uint8_t *voxels;
   hb_threshold_rule rule;
   bool avx2;
+  uint8_t paint;
 } bits_pass;
 
 hb_status hb_bits_scratch(hb_context *context, int64_t width, int64_t height, int64_t slices,
@@ -124,7 +125,7 @@ hb_status hb_bits_unpack(hb_context *context, const hb_bits *bits, uint8_t *mask
                      unpack_task, &pass);
 }
 
-HB_SHARED void erase_task(void *data, int64_t begin, int64_t end, int worker) {
+HB_SHARED void paint_task(void *data, int64_t begin, int64_t end, int worker) {
   (void)worker;
   const bits_pass *pass = data;
   for (int64_t row = begin; row < end; ++row) {
@@ -132,17 +133,17 @@ HB_SHARED void erase_task(void *data, int64_t begin, int64_t end, int worker) {
     uint8_t *voxels = pass->voxels + row * pass->bits.size[0];
     for (int64_t word = 0; word < pass->bits.row_words; ++word) {
       for (uint64_t left = words[word]; left != 0; left &= left - 1) {
-        voxels[64 * word + hb_ones_in(hb_below_lowest(left))] = 0;
+        voxels[64 * word + hb_ones_in(hb_below_lowest(left))] = pass->paint;
       }
     }
   }
 }
-HB_DEFINE_VECTORISED(erase_task)
+HB_DEFINE_VECTORISED(paint_task)
 
-void hb_bits_erase(const hb_context *context, const hb_bits *bits, uint8_t *mask) {
-  bits_pass pass = {.bits = *bits, .voxels = mask};
+void hb_bits_paint(const hb_context *context, const hb_bits *bits, uint8_t value, uint8_t *mask) {
+  bits_pass pass = {.bits = *bits, .voxels = mask, .paint = value};
   hb_parallel_quietly(context, bits->size[1] * bits->size[2], hb_rows_in_turn(bits->size[0]),
-                      HB_VECTORISED(context, erase_task), &pass);
+                      HB_VECTORISED(context, paint_task), &pass);
 }
 
 // Exchanges the off-diagonal quarters of a square of bits, then those of each quarter, and so on.

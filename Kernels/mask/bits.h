@@ -41,8 +41,9 @@ HB_EXTERN hb_status hb_bits_within(hb_context *context, const hb_volume *volume,
 // Writes 1 and 0 into a host mask.
 HB_EXTERN hb_status hb_bits_unpack(hb_context *context, const hb_bits *bits, uint8_t *mask);
 
-// Clears the voxels of a host mask whose bits are set. It cannot be cancelled half done.
-HB_EXTERN void hb_bits_erase(const hb_context *context, const hb_bits *bits, uint8_t *mask);
+// Gives `value` to the voxels of a host mask whose bits are set. It cannot be cancelled half done.
+HB_EXTERN void hb_bits_paint(const hb_context *context, const hb_bits *bits, uint8_t value,
+                             uint8_t *mask);
 
 // Exchanges `axis` with the last one, so that slices lie across it. Doing so again undoes it.
 HB_EXTERN hb_status hb_bits_slice_across(hb_context *context, int axis, hb_bits *bits);

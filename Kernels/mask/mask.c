@@ -82,7 +82,7 @@ static hb_status drop_small(hb_context *context, const hb_volume *mask, double l
   hb_stage(context, 0.5, 0.9);
   HB_TRY(hb_pieces_find(context, &bits, bits.words, &pieces));
   hb_pieces_keep(context, &pieces, 0, (int64_t)fmin(least_voxels - 1, (double)pieces.heaviest));
-  hb_bits_erase(context, &bits, local.data);
+  hb_bits_paint(context, &bits, 0, local.data);
   return hb_volume_deliver(context, &local, mask);
 }
 

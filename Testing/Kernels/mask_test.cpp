@@ -346,6 +346,39 @@ TEST_P(Masks, DropSmallMatchesTheOracleAndKeepsValues) {
   EXPECT_EQ(without_small(Mask(3, 3, 3, 1), 0), Mask(3, 3, 3, 1).voxels);
 }
 
+TEST_P(Masks, FillHolesMatchesTheOracleAndKeepsValues) {
+  std::mt19937 random(5);
+  int cavities = 0;
+  for (int trial = 0; trial < 60; ++trial) {
+    const Mask mask =
+        random_mask(trial < 3 ? hb_grid_make(127 + trial, 5, 4) : random_grid(random), random);
+    Mask outside = mask;
+    for (uint8_t &voxel : outside.voxels) {
+      voxel = voxel == 0;
+    }
+    const auto on_border = [&](const Index &at) {
+      return !contains(mask.grid, {at[0] - 1, at[1] - 1, at[2] - 1}) ||
+             !contains(mask.grid, {at[0] + 1, at[1] + 1, at[2] + 1});
+    };
+    Mask expected = mask;
+    for (const auto &piece : flood_pieces(outside, 3)) {
+      if (std::none_of(piece.begin(), piece.end(), on_border)) {
+        paint(expected, piece, 1);
+        ++cavities;
+      }
+    }
+    const Buffer<uint8_t> voxels(context(), memory(), mask.voxels);
+    const hb_volume volume = voxels.view(mask.grid);
+    hb_context_set_threads(context(), 1 + trial % 3);
+    ok(hb_mask_fill_holes(context(), &volume));
+    ASSERT_TRUE(voxels.read() == expected.voxels) << "trial " << trial;
+  }
+  EXPECT_GT(cavities, 100);
+  const Scan scan(3, 3, 3);
+  const hb_volume no_mask = scan.view();
+  EXPECT_TRUE(fails(hb_mask_fill_holes(context(), &no_mask), HB_ERROR_ARGUMENT, "uint8"));
+}
+
 TEST_P(Masks, CountsEveryNonZeroVoxel) {
   std::mt19937 random(4);
   for (const Mask &mask : {random_mask(hb_grid_make(131, 127, 70), random), Mask(999, 1, 1, 128)}) {

@@ -16,6 +16,10 @@ HB_API hb_status hb_mask_body(hb_context *context, const hb_volume *scan, const 
 // Clears, in place, every face-connected piece of less than `least_ml` millilitres.
 HB_API hb_status hb_mask_drop_small(hb_context *context, const hb_volume *mask, double least_ml);
 
+// Sets to 1, in place, every outside voxel that no face-connected path of outside voxels joins to
+// the volume's border.
+HB_API hb_status hb_mask_fill_holes(hb_context *context, const hb_volume *mask);
+
 // Counts the voxels inside.
 HB_API hb_status hb_mask_count(hb_context *context, const hb_volume *mask, int64_t *voxels);
 
