@@ -19,7 +19,11 @@ int hb_cuda_count(void) {
 static void explain(cudaError_t error, int index, char *reason, size_t size) {
   int driver = 0;
   (void)cudaDriverGetVersion(&driver);
-  if (driver == 0) {
+  if (error == cudaErrorInitializationError) {
+    (void)snprintf(reason, size,
+                   "CUDA did not start. It cannot in a process forked from one that has used it: "
+                   "spawn the process instead");
+  } else if (driver == 0) {
     (void)snprintf(reason, size, "no NVIDIA driver is installed");
   } else if (error == cudaErrorInsufficientDriver) {
     (void)snprintf(reason, size,

@@ -4,6 +4,18 @@
 #include <omp.h>
 #endif
 
+#if defined(_OPENMP) && defined(__GNUC__) && !defined(__clang__) && defined(__unix__)
+#include <pthread.h>
+
+// A forked child would wait for libgomp's idle threads, which it does not inherit. So they end
+// before a fork, and start again at the next loop.
+static void end_idle_threads(void) { (void)omp_pause_resource_all(omp_pause_soft); }
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+  (void)pthread_atfork(end_idle_threads, NULL, NULL);
+}
+#endif
+
 // More threads than this cannot help, and may fail to start.
 #define MOST_THREADS 1024
 

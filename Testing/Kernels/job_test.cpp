@@ -78,6 +78,26 @@ TEST_P(Job, APressTakesTheNearestSkinAtWhichItFits) {
   EXPECT_EQ(by, (Vector{-1, 0, 0}));
 }
 
+TEST_P(Job, AMaskIsFilledBeforeItsSmallPiecesGo) {
+  Image<float> scan(hb_grid{{7, 3, 3}, {}, {10, 10, 10}, {1, 0, 0, 0, 1, 0, 0, 0, 1}});
+  Image<uint8_t> expected(scan.grid);
+  scan.each([&](int64_t x, int64_t y, int64_t z) {
+    scan.at(x, y, z) = x == 3 || x == 4 || (x == 1 && y == 1 && z == 1) ? 0 : 50;
+    expected.at(x, y, z) = x < 3 ? 9 : 2;
+  });
+  Image<uint8_t> mask(scan.grid);
+  const hb_volume from = scan.view();
+  const hb_volume to = mask.view();
+  hb_mask_options options{sizeof options, 10, 60, false, 9, 2, true, 26.5};
+  int64_t voxels = 0;
+  ok(hb_make_mask(context(), &from, &options, &to, &voxels));
+  EXPECT_EQ(voxels, 27);
+  EXPECT_EQ(mask.voxels, expected.voxels);
+  options.inside = 256;
+  EXPECT_TRUE(
+      fails(hb_make_mask(context(), &from, &options, &to, nullptr), HB_ERROR_ARGUMENT, "0 to 255"));
+}
+
 TEST_P(Job, PullsThatFallShortSayWhy) {
   EXPECT_EQ(deform_row({pull_at({0, 0, 0}, {-1, 0, 0})}).reach.reached, 1);
   EXPECT_TRUE(warnings.empty());

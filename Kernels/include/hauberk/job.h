@@ -1,4 +1,4 @@
-// Whole jobs in one call: a deformation, and the main job from a CT to all its results.
+// Whole jobs in one call: a mask, a deformation, and the main job from a CT to all its results.
 #ifndef HAUBERK_JOB_H
 #define HAUBERK_JOB_H
 
@@ -6,6 +6,28 @@
 #include "hauberk/mesh.h"
 
 #include <math.h>
+
+typedef struct hb_mask_options {
+  size_t struct_size;
+  double lower;
+  double upper;
+  bool body;     // the patient in a CT, in place of the bounds
+  double inside; // whole numbers from 0 to 255
+  double outside;
+  bool fill_holes;
+  double min_ml; // connected pieces that are smaller, once filled, are dropped
+} hb_mask_options;
+
+static inline hb_mask_options hb_mask_defaults(void) {
+  const hb_mask_options options = {
+      sizeof(hb_mask_options), -HUGE_VAL, HUGE_VAL, false, 1, 0, false, 0};
+  return options;
+}
+
+// Writes `mask`, a uint8 volume on the scan's grid. `voxels`, unless null, gets the count inside.
+HB_API hb_status hb_make_mask(hb_context *context, const hb_volume *scan,
+                              const hb_mask_options *options, const hb_volume *mask,
+                              int64_t *voxels);
 
 // The radius of the handle that presses the skin, in mm.
 #define HB_PRESS_RADIUS 15.0
