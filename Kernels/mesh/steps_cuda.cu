@@ -1,4 +1,13 @@
-#include "mesh/rings.h"
+#include "mesh/guard.h"
+#include "mesh/largest.h"
+#include "mesh/smooth.h"
 
 HB_DRAFT_FOLDS(HB_DEFINE_FOLD)
 HB_RING_STEPS(HB_DEFINE_MAP)
+HB_WELD_STEPS(HB_DEFINE_MAP)
+HB_SHELL_STEPS(HB_DEFINE_MAP)
+HB_DEFINE_MAP(hb_measure_run)
+HB_GUARD_STEPS(HB_DEFINE_MAP)
+HB_DEFINE_FOLD(hb_judge_shell)
+HB_SMOOTH_STEPS(HB_DEFINE_MAP)
+HB_LARGEST_STEPS(HB_DEFINE_MAP)
