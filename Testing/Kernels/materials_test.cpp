@@ -48,6 +48,7 @@ TEST_P(MaterialsFile, FaultsAreNamed) {
       {file_with(R"(, "min_ml": "2")"), R"("min_ml" is "2")"},
       {file_with(R"(, "min_ml": -2)"), "0 or more"},
       {file_with(R"(, "fixed": 1)"), "true or false"},
+      {R"({"version": 1, "materials": [{"name": 3}]})", "must be text"},
       {R"({"version": 2, "materials": []})", R"("version" is 2)"},
       {R"({"version": 1, "materials": []})", "a list of 1 to"},
       {R"({"version": 1, "materials": [{}]})", R"("stretch" is missing)"},
@@ -66,7 +67,7 @@ TEST_P(MaterialsFile, AByteOrderMarkAndWindowsLineEndsAreRead) {
 }
 
 TEST_P(MaterialsFile, BoundsThatCanFoldGetAWarningAndThePresetsDoNot) {
-  for (const char *name : {"ct", "uniform"}) {
+  for (const char *name : {"ct", "uniform", "totalsegmentator"}) {
     hb_materials *materials = nullptr;
     ok(hb_materials_preset(context(), name, &materials));
     hb_materials_destroy(materials);
@@ -103,6 +104,106 @@ TEST_P(MaterialsFile, AFixedMaskIsMatchedInPhysicalSpace) {
   hb_body *missed = nullptr;
   EXPECT_TRUE(fails(hb_body_create(context(), &scan, &options, &missed), HB_ERROR_DATA,
                     "covers no tissue"));
+}
+
+TEST_P(MaterialsFile, LabelsOrARangeMatchInPhysicalSpace) {
+  Image<int16_t> row(8, 1, 1, 5);
+  row.voxels[1] = 9;
+  row.voxels[6] = 0;
+  Image<float> labels(hb_grid{{3, 1, 1}, {5.5, 0, 0}, {2, 1, 1}, {-1, 0, 0, 0, 1, 0, 0, 0, 1}});
+  labels.voxels = {300, 4, 300}; // x = 5 and 6, 3 and 4, 1 and 2
+  const hb_volume segmentation = labels.view();
+  hb_body_options options = hb_body_defaults();
+  options.segmentation = &segmentation;
+  const Body body = make_body(context(), row.view(), R"({"version": 1, "materials": [
+    {"labels": [4], "min_ml": 1, "stretch": 0, "compress": 0, "shear": 0, "modulus_kpa": 1},
+    {"labels": [4], "range": [9, 9], "stretch": 0.25, "compress": 0, "shear": 0, "modulus_kpa": 1},
+    {"labels": [7, 300], "stretch": 0.125, "compress": 0, "shear": 0, "modulus_kpa": 1},
+    {"range": [5, 5], "stretch": 0, "compress": 0, "shear": 0, "modulus_kpa": 1}]})",
+                              options);
+  // The stretches are 0, 0.25, 0.125, 0.25, 0.25, 0.125, 0.125 and 0.
+  EXPECT_EQ(pulled_row(body.get()),
+            (std::vector<float>{-1, -0.875, -0.6875, -0.5, -0.25, -0.0625, 0, 0}));
+  EXPECT_TRUE(warnings.empty());
+}
+
+TEST_P(MaterialsFile, ASegmentationThatCannotServeIsNamed) {
+  const Image<uint8_t> row(8, 1, 1, 1);
+  const hb_volume scan = row.view();
+  const Materials materials =
+      parse_materials(context(), file_with(R"(, "labels": [2], "range": [1, 1])"));
+  const auto create = [&](const Image<float> *labels) {
+    const hb_volume view = labels != nullptr ? labels->view() : hb_volume{};
+    hb_body_options options = hb_body_defaults();
+    options.materials = materials.get();
+    options.segmentation = labels != nullptr ? &view : nullptr;
+    hb_body *body = nullptr;
+    const hb_status status = hb_body_create(context(), &scan, &options, &body);
+    hb_body_destroy(body);
+    return status;
+  };
+  ok(create(nullptr));
+  EXPECT_TRUE(warned("no segmentation"));
+  Image<float> labels(8, 1, 1);
+  EXPECT_TRUE(fails(create(&labels), HB_ERROR_DATA, "it is empty"));
+  for (const float value : {1.5F, -1000.F, NAN, INFINITY}) {
+    labels.voxels[3] = value;
+    EXPECT_TRUE(fails(create(&labels), HB_ERROR_DATA, "no label image")) << value;
+  }
+  labels.voxels[3] = 3;
+  ok(create(&labels));
+  EXPECT_TRUE(warned("none of the labels"));
+  labels.grid.origin[2] = 40;
+  EXPECT_TRUE(fails(create(&labels), HB_ERROR_DATA, "elsewhere in space"));
+}
+
+TEST_P(MaterialsFile, TotalSegmentatorFixesItsBonesAndFallsBackOnCt) {
+  hb_materials *preset = nullptr;
+  ok(hb_materials_preset(context(), "totalsegmentator", &preset));
+  const Materials materials(preset);
+  // Slice z has label z, in tissue as bright as bone.
+  const Image<int16_t> bright(hb_grid{{2, 2, 118}, {}, {20, 20, 20}, {1, 0, 0, 0, 1, 0, 0, 0, 1}},
+                              400);
+  Image<uint8_t> labels(bright.grid);
+  labels.each([&](int64_t x, int64_t y, int64_t z) { labels.at(x, y, z) = uint8_t(z); });
+  const hb_volume scan = bright.view();
+  const hb_volume segmentation = labels.view();
+  hb_body_options options = hb_body_defaults();
+  options.materials = preset;
+  options.segmentation = &segmentation;
+  hb_body *made = nullptr;
+  ok(hb_body_create(context(), &scan, &options, &made));
+  const Body body(made);
+  hb_hexahedra mesh;
+  ok(hb_body_count_hexahedra(made, &mesh));
+  ASSERT_EQ(mesh.node_count, 4 * 118);
+  std::vector<uint8_t> fixed(mesh.node_count);
+  mesh.fixed = fixed.data();
+  ok(hb_body_write_hexahedra(made, &mesh));
+  for (int label = 0; label < 118; ++label) {
+    const bool spine = label >= 25 && label <= 50;
+    const bool limb = label >= 69 && label <= 78;
+    const bool skull_or_chest = label >= 91 && label <= 116;
+    EXPECT_EQ(fixed[4 * label] == 1, label == 0 || spine || limb || skull_or_chest) << label;
+  }
+}
+
+TEST_P(MaterialsFile, MaterialsAreDescribedByNumber) {
+  const Materials materials = parse_materials(context(), R"({"version": 1, "materials": [
+    {"stretch": 0, "compress": 0, "shear": 0, "modulus_kpa": 1, "fixed": true},
+    {"name": "\u00e9 \"x\"", "stretch": 0.5, "compress": 0.25, "shear": 0.125, "modulus_kpa": 7}]})");
+  EXPECT_EQ(hb_materials_count(materials.get()), 2);
+  hb_material_summary summary;
+  ok(hb_materials_describe(materials.get(), 1, &summary));
+  EXPECT_STREQ(summary.name, "");
+  EXPECT_TRUE(summary.fixed);
+  ok(hb_materials_describe(materials.get(), 2, &summary));
+  EXPECT_STREQ(summary.name, "\xC3\xA9 \"x\"");
+  EXPECT_EQ(
+      (std::vector<double>{summary.stretch, summary.compress, summary.shear, summary.modulus_kpa}),
+      (std::vector<double>{0.5, 0.25, 0.125, 7}));
+  EXPECT_TRUE(fails(hb_materials_describe(materials.get(), 3, &summary), HB_ERROR_ARGUMENT,
+                    "no material 3"));
 }
 
 TEST_P(MaterialsFile, CtOnAMaskWarnsAndAirIsNoTissue) {

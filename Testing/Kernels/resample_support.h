@@ -111,11 +111,12 @@ inline Vector interpolate(const hb_grid &grid, const Vector &at,
 // exact, extreme, cut or carved.
 class Tissue {
 public:
-  Tissue(hb_context *context, const Image<uint8_t> &mask) : grid(mask.grid), context_(context) {
+  Tissue(hb_context *context, const Image<uint8_t> &mask,
+         hb_body_options options = hb_body_defaults())
+      : grid(mask.grid), context_(context) {
     hb_materials *uniform = nullptr;
     ok(hb_materials_preset(context, "uniform", &uniform));
     const support::Materials materials(uniform);
-    hb_body_options options = hb_body_defaults();
     options.materials = uniform;
     const hb_volume view = mask.view();
     hb_body *made = nullptr;
@@ -140,7 +141,7 @@ public:
     ok(hb_body_pull(body(), &move, 1, nullptr));
   }
 
-  // `shift` is in elements.
+  // `shift` is in elements. This and the two below need an element for each voxel.
   void pose(const std::function<Vector(const Index &)> &shift) const {
     std::vector<std::vector<int32_t>> u(3, std::vector<int32_t>(lattice_->count));
     each(grid, [&](const Index &at, int64_t) {
