@@ -23,8 +23,8 @@ find_package(ITK REQUIRED COMPONENTS ${rare_modules}
 
 # Only the preview has loops of its own; the rest is templates that are slow to optimise.
 set(plumbing
-  deform.cpp info.cpp main.cpp read_image.cpp report.cpp run.cpp session.cpp surface.cpp
-  threshold.cpp write_image.cpp)
+  deform.cpp info.cpp main.cpp markups.cpp products.cpp read_image.cpp report.cpp run.cpp
+  session.cpp surface.cpp threshold.cpp values.cpp write_image.cpp)
 set_source_files_properties(${plumbing}
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 

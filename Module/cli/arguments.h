@@ -23,15 +23,27 @@ struct Arguments {
   bool body = false;
   hb_surface_options surface = hb_surface_defaults();
 
-  std::vector<hb_pull> pulls;
-  std::optional<int> sweeps; // none: the library's default
   std::string materials = "ct";
+  std::string segmentation;
   std::string fix;
+  double element_size = 0;
+
+  std::vector<int64_t> detached;
+  std::vector<hb_cut> cuts;
+  std::string carve;
+  std::vector<hb_pull> pulls; // in the order of the line
+  int sweeps = HB_SETTLE;
+
   std::string displacement;
   std::string transform;
   std::string image;
   std::optional<hb_interpolation> interpolation; // none: whichever suits the image
+  std::string label_image;
+  std::string strain;
+  std::string jacobian;
+  std::string lattice;
   std::vector<std::pair<std::string, std::string>> meshes;
+  std::vector<std::pair<std::string, std::string>> points;
 };
 
 // In the order of hb_side.

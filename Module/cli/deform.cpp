@@ -1,147 +1,120 @@
-// hauberk deform: one deformation, and whichever of its outputs are asked for.
-#include "meshes.h"
-#include "outputs.h"
-#include "session.h"
+// hauberk deform: makes a body, operates on it, and pulls it.
+#include "products.h"
 #include "text.h"
-
-#include "itkChainMailBody.h"
 
 namespace cli {
 namespace {
+
+using itk::HauberkCall;
+using itk::hauberk::ChainMailBody;
 
 bool names_a_file(const std::string &materials) {
   return materials.find_first_of("./\\") != std::string::npos;
 }
 
-itk::ChainMailBody::Materials load_materials(itk::HauberkCall &call, const std::string &name) {
-  if (!names_a_file(name)) {
-    return itk::ChainMailBody::PresetMaterials(call, name);
-  }
-  try {
-    return itk::ChainMailBody::ParseMaterials(call, read_text(name));
-  } catch (const itk::HauberkError &error) {
-    throw FileFailure(name, error.GetDescription());
-  }
-}
-
-// The mask of --fix as uint8: any value but zero is inside.
-Image read_mask(Session &session, const std::string &path) {
-  const Image image = session.read(path);
-  Image mask = make_image(session.context(), image.volume.grid, HB_UINT8);
-  session.stage("read", path, [&](itk::HauberkCall &call) {
-    hb_threshold_options zeros = hb_threshold_defaults();
-    zeros.lower = zeros.upper = zeros.inside = 0;
-    zeros.outside = 1;
-    call.Check(hb_threshold(call.Get(), &image.volume, &zeros, &mask.volume));
-  });
-  return mask;
-}
-
-void plan_deformation(const Arguments &arguments, Outputs &outputs) {
-  const auto plan = [&](Path path, void (*check)(Path)) {
-    if (!path.empty()) {
-      check(path);
-      outputs.plan(path);
+std::vector<std::string> inputs_of(const Arguments &arguments) {
+  std::vector<std::string> inputs{arguments.input, arguments.segmentation, arguments.fix,
+                                  arguments.carve,
+                                  names_a_file(arguments.materials) ? arguments.materials : ""};
+  for (const auto *list : {&arguments.meshes, &arguments.points}) {
+    for (const auto &[from, to] : *list) {
+      inputs.push_back(from);
     }
-  };
-  plan(arguments.displacement, check_image_name);
-  plan(arguments.transform, check_transform_name);
-  plan(arguments.image, check_image_name);
-  for (const auto &[from, to] : arguments.meshes) {
-    check_mesh_name(from);
-    check_mesh_name(to);
-    outputs.plan(to);
   }
+  return inputs;
 }
 
-void write_deformation(const Arguments &arguments, Session &session, Outputs &outputs,
-                       itk::ChainMailBody &body, const Image &scan) {
-  const auto produce = [&](Path path, const hb_grid &grid, hb_pixel pixel, unsigned components,
-                           const std::function<void(itk::HauberkCall &, const hb_volume &)> &fill) {
-    if (path.empty()) {
+ChainMailBody::Materials read_materials(Session &session, const std::string &name) {
+  ChainMailBody::Materials materials;
+  session.stage("read", "--materials", [&](HauberkCall &call) {
+    if (!names_a_file(name)) {
+      materials = ChainMailBody::PresetMaterials(call, name);
       return;
     }
-    Image result;
-    session.stage("resample", arguments.input, [&](itk::HauberkCall &call) {
-      result = make_image(session.context(), grid, pixel, components);
-      fill(call, result.volume);
-    });
-    session.stage("write", path, [&](itk::HauberkCall &) {
-      outputs.write(path, [&](Path file) {
-        components == 1 ? write_image(file, result.volume)
-                        : write_field(file, grid, static_cast<float *>(result.volume.data));
-      });
-    });
-  };
-  const hb_grid lattice = hb_body_grid(body.Get());
-  produce(arguments.displacement, lattice, HB_FLOAT32, 3, [&](itk::HauberkCall &call, auto &field) {
-    call.Check(hb_body_displacement(body.Get(), static_cast<float *>(field.data), field.memory));
+    try {
+      materials = ChainMailBody::ParseMaterials(call, read_text(name));
+    } catch (const itk::HauberkError &error) {
+      throw FileFailure(name, error.GetDescription());
+    }
   });
-  produce(arguments.transform, lattice, HB_FLOAT32, 3, [&](itk::HauberkCall &call, auto &field) {
-    call.Check(
-        hb_body_transform(body.Get(), &lattice, static_cast<float *>(field.data), field.memory));
-  });
-  produce(arguments.image, scan.volume.grid, scan.volume.pixel, 1,
-          [&](itk::HauberkCall &call, auto &image) {
-            const hb_interpolation interpolation = arguments.interpolation.value_or(
-                session.labels_of(scan).empty() ? HB_LINEAR : HB_NEAREST);
-            session.report.add_interpolation(interpolation, !arguments.interpolation);
-            body.Resample(call, scan.volume, interpolation, image);
-          });
+  return materials;
+}
+
+// No name gives an image with no voxels.
+Image read_optional(Session &session, Path path) {
+  return path.empty() ? Image() : session.read(path);
+}
+
+const hb_volume *volume_of(const Image &image) { return image.storage ? &image.volume : nullptr; }
+
+void operate(const Arguments &arguments, Session &session, ChainMailBody &body, const Image &labels,
+             const Image &carved) {
+  if (!arguments.detached.empty()) {
+    session.stage("cut", arguments.segmentation,
+                  [&](HauberkCall &call) { body.Detach(call, labels.volume, arguments.detached); });
+  }
+  for (const hb_cut &cut : arguments.cuts) {
+    session.stage("cut", "--cut", [&](HauberkCall &call) { body.Cut(call, cut); });
+  }
+  if (carved.storage) {
+    session.stage("cut", arguments.carve,
+                  [&](HauberkCall &call) { body.Carve(call, carved.volume); });
+  }
 }
 
 } // namespace
 
 void deform(const Arguments &arguments) {
-  if (arguments.pulls.empty()) {
-    throw WrongCall("deform needs at least one --pull or --press");
+  if (arguments.pulls.empty() && arguments.cuts.empty() && arguments.detached.empty() &&
+      arguments.carve.empty() && arguments.lattice.empty()) {
+    throw WrongCall(
+        "deform needs a --pull, --pull-label, --press, --cut, --detach, --carve or --lattice");
   }
-  std::vector<std::string> inputs{arguments.input, arguments.fix,
-                                  names_a_file(arguments.materials) ? arguments.materials : ""};
-  for (const auto &mesh : arguments.meshes) {
-    inputs.push_back(mesh.first);
-  }
-  Outputs outputs(inputs);
-  plan_deformation(arguments, outputs);
+  Outputs outputs(inputs_of(arguments));
+  Products products(arguments, outputs);
   Session session(arguments);
 
-  itk::ChainMailBody::Materials materials;
-  std::vector<vtkSmartPointer<vtkPolyData>> meshes;
-  session.stage("read", "--materials", [&](itk::HauberkCall &call) {
-    materials = load_materials(call, arguments.materials);
-    for (const auto &mesh : arguments.meshes) {
-      meshes.push_back(read_mesh(mesh.first));
+  const ChainMailBody::Materials materials = read_materials(session, arguments.materials);
+  const Image scan = session.read(arguments.input);
+  const Image labels = read_optional(session, arguments.segmentation);
+  if (labels.storage && session.labels_of(labels, ChainMailBody::MostLabels).empty()) {
+    throw FileFailure(arguments.segmentation,
+                      "holds no labels: it is empty, or has values that are negative or not whole");
+  }
+  const Image fixed = read_optional(session, arguments.fix);
+  const Image carved = read_optional(session, arguments.carve);
+  products.prepare(session, scan, labels);
+
+  std::unique_ptr<ChainMailBody> body;
+  session.stage("deform", arguments.input, [&](HauberkCall &call) {
+    hb_body_options options = hb_body_defaults();
+    options.segmentation = volume_of(labels);
+    options.fixed = volume_of(fixed);
+    options.element_size = arguments.element_size;
+    try {
+      body = std::make_unique<ChainMailBody>(call, scan.volume, materials, options);
+    } catch (const itk::HauberkError &error) { // it starts with the role of the image at fault
+      const std::string cause = error.GetDescription();
+      if (cause.rfind("the fixed mask", 0) == 0 || cause.rfind("the segmentation", 0) == 0) {
+        throw FileFailure(cause.rfind("the fixed", 0) == 0 ? arguments.fix : arguments.segmentation,
+                          cause);
+      }
+      throw;
     }
   });
-  const Image scan = session.read(arguments.input);
-  for (Path path : {arguments.displacement, arguments.transform, arguments.image}) {
-    check_grid_fits(path, scan.volume.grid);
-  }
-  const Image fixed = arguments.fix.empty() ? Image() : read_mask(session, arguments.fix);
-
-  std::unique_ptr<itk::ChainMailBody> body;
-  session.stage("deform", arguments.input, [&](itk::HauberkCall &call) {
-    hb_body_options options = hb_body_defaults();
-    options.materials = materials.get();
-    options.fixed = fixed.storage ? &fixed.volume : nullptr;
-    call.SetStage(0, 0.2);
-    body = std::make_unique<itk::ChainMailBody>(call, scan.volume, options);
-    session.report.add_device(hb_body_device(body->Get()));
-    call.SetStage(0.2, 1);
-    const int sweeps = arguments.sweeps.value_or(hb_deform_defaults().sweeps);
-    session.report.add_pulls(body->Deform(call, arguments.pulls, sweeps));
+  session.report.add_device(hb_body_device(body->Get()));
+  session.report.add_lattice(hb_body_grid(body->Get()));
+  operate(arguments, session, *body, labels, carved);
+  session.stage("deform", arguments.input, [&](HauberkCall &call) {
+    session.report.add_pulls(
+        body->Deform(call, arguments.pulls, arguments.sweeps, volume_of(labels)));
   });
-
-  write_deformation(arguments, session, outputs, *body, scan);
-  for (size_t number = 0; number < meshes.size(); ++number) {
-    vtkPolyData &mesh = *meshes[number];
-    const std::string &path = arguments.meshes[number].second;
-    session.stage("resample", arguments.meshes[number].first,
-                  [&](itk::HauberkCall &call) { body->Carry(call, mesh, mesh); });
-    session.stage("write", path, [&](itk::HauberkCall &) {
-      outputs.write(path, [&](Path file) { write_mesh(file, mesh); });
+  if (labels.storage) {
+    session.stage("measure", arguments.segmentation, [&](HauberkCall &call) {
+      session.report.add_label_volumes(body->MeasureLabels(call, labels.volume));
     });
   }
+  products.write(session, *body, scan, labels);
   outputs.commit();
   session.print_report();
 }

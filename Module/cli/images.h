@@ -40,4 +40,7 @@ void write_image(const std::string &path, const hb_volume &volume, unsigned dime
 // Writes 3 floats a voxel: as a vector image, or to .h5 as a displacement field transform.
 void write_field(const std::string &path, const hb_grid &grid, float *vectors);
 
+// Writes 6 floats a voxel, as symmetric tensors in ITK's order.
+void write_tensors(const std::string &path, const hb_volume &tensors);
+
 } // namespace cli

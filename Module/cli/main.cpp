@@ -2,12 +2,10 @@
 #include "arguments.h"
 #include "failure.h"
 #include "outputs.h"
+#include "values.h"
 
 #include <CLI/CLI.hpp>
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <cstdio>
 
 namespace cli {
@@ -16,102 +14,31 @@ namespace {
 // Flags whose values have a syntax of their own.
 struct Typed {
   std::string device = "auto";
-  std::vector<std::string> pulls;
-  std::vector<std::string> presses;
-  std::optional<std::string> relax;
+  std::vector<std::pair<hb_pull_kind, std::string>> pulls;
+  std::vector<std::string> cuts;
+  std::vector<std::string> detached;
+  std::string relax = "settle";
   std::string interpolation = "auto";
 };
-
-std::vector<std::string> split(const std::string &text, char separator) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (letter == separator) {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
-  return parts;
-}
-
-bool read_number(const std::string &text, double &value, bool finite = true) {
-  char *end = nullptr;
-  value = std::strtod(text.c_str(), &end);
-  return !text.empty() && *end == '\0' && !std::isnan(value) && !(finite && std::isinf(value));
-}
-
-bool read_count(const std::string &text, int &value) {
-  const char *end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end && value >= 0;
-}
-
-bool read_vector(const std::string &text, bool ras, double vector[3]) {
-  const auto parts = split(text, ',');
-  for (size_t axis = 0; axis < 3; ++axis) {
-    if (parts.size() != 3 || !read_number(parts[axis], vector[axis])) {
-      return false;
-    }
-    vector[axis] *= ras && axis < 2 ? -1 : 1;
-  }
-  return true;
-}
-
-hb_pull read_pull(const std::string &text, bool ras) {
-  hb_pull pull{};
-  pull.kind = HB_PULL_POINT;
-  const auto parts = split(text, ':');
-  if (parts.size() < 2 || parts.size() > 3 || !read_vector(parts[0], ras, pull.point) ||
-      !read_vector(parts[1], ras, pull.by) ||
-      (parts.size() == 3 && !(read_number(parts[2], pull.radius) && pull.radius >= 0))) {
-    throw WrongCall(
-        "--pull " + text +
-        ": expected X,Y,Z:DX,DY,DZ[:RADIUS], in finite numbers, with no negative radius");
-  }
-  return pull;
-}
-
-hb_pull read_press(const std::string &text) {
-  hb_pull press{};
-  press.kind = HB_PULL_PRESS;
-  const auto parts = split(text, ':');
-  const auto *side = std::find(std::begin(side_names), std::end(side_names), parts[0]);
-  if (parts.size() != 2 || side == std::end(side_names) || !read_number(parts[1], press.depth) ||
-      press.depth <= 0) {
-    throw WrongCall("--press " + text +
-                    ": expected anterior, posterior, left or right, a colon, and a depth above 0");
-  }
-  press.side = static_cast<hb_side>(side - side_names);
-  return press;
-}
-
-void read_device(const std::string &text, hb_context_options &options) {
-  const auto parts = split(text, ':');
-  if (text == "auto" || text == "cpu") {
-    options.device = text == "cpu" ? HB_DEVICE_CPU : HB_DEVICE_AUTO;
-  } else if (text == "cuda" || (parts.size() == 2 && parts[0] == "cuda" &&
-                                read_count(parts[1], options.cuda_index))) {
-    options.device = HB_DEVICE_CUDA;
-  } else {
-    throw WrongCall("--device " + text + ": expected auto, cpu, cuda or cuda:N");
-  }
-}
 
 // Completes the arguments, and finds what is wrong with them before any file is read.
 void interpret(const Typed &typed, Arguments &arguments) {
   read_device(typed.device, arguments.context);
-  for (const std::string &text : typed.pulls) {
-    arguments.pulls.push_back(read_pull(text, arguments.ras));
+  for (const auto &[kind, text] : typed.pulls) {
+    arguments.pulls.push_back(kind == HB_PULL_PRESS   ? read_press(text)
+                              : kind == HB_PULL_LABEL ? read_label_pull(text, arguments.ras)
+                                                      : read_pull(text, arguments.ras));
   }
-  for (const std::string &text : typed.presses) {
-    arguments.pulls.push_back(read_press(text));
+  for (const std::string &text : typed.cuts) {
+    arguments.cuts.push_back(read_cut(text, arguments.ras));
   }
-  if (typed.relax) {
-    int sweeps = 0;
-    if (*typed.relax != "none" && !read_count(*typed.relax, sweeps)) {
-      throw WrongCall("--relax " + *typed.relax + ": expected none, or a number of sweeps");
-    }
-    arguments.sweeps = sweeps;
+  for (const std::string &text : typed.detached) {
+    const std::vector<int64_t> labels = read_detached(text);
+    arguments.detached.insert(arguments.detached.end(), labels.begin(), labels.end());
+  }
+  arguments.sweeps = read_relax(typed.relax);
+  if (arguments.element_size < 0) {
+    throw WrongCall("--element-size cannot be negative");
   }
   if (typed.interpolation == "linear" || typed.interpolation == "nearest") {
     arguments.interpolation = typed.interpolation == "linear" ? HB_LINEAR : HB_NEAREST;
@@ -184,15 +111,68 @@ void add_bounds(CLI::App &command, Arguments &arguments) {
   add_number(command, "--upper", arguments.threshold.upper, false, "The greatest value inside");
 }
 
+// Pulls of all kinds keep the order of the line, by which warnings number them.
+void add_pull(CLI::App &command, Typed &typed, hb_pull_kind kind, const char *flag,
+              const char *syntax, const char *about) {
+  const auto keep = [&typed, kind](const std::string &text) {
+    typed.pulls.emplace_back(kind, text);
+  };
+  command.add_option_function<std::string>(flag, keep, about)
+      ->type_name(syntax)
+      ->trigger_on_parse();
+}
+
 void add_pulls(CLI::App &command, Typed &typed) {
-  command.add_option("--pull", typed.pulls, "Move the tissue at a point; may be repeated")
-      ->type_name("X,Y,Z:DX,DY,DZ[:RADIUS]")
+  add_pull(command, typed, HB_PULL_POINT, "--pull", "X,Y,Z:DX,DY,DZ[:RADIUS]",
+           "Move the tissue at a point; may be repeated");
+  add_pull(command, typed, HB_PULL_PRESS, "--press", "SIDE:MM",
+           "Press the anterior, posterior, left or right skin");
+  command.add_option("--relax", typed.relax, "After the pulls: N sweeps, or settle (the default)")
+      ->type_name("none|N|settle");
+}
+
+void add_element_size(CLI::App &command, Arguments &arguments) {
+  add_number(command, "--element-size", arguments.element_size, true,
+             "Simulate on a lattice that is coarser than the voxels")
+      ->type_name("MM");
+}
+
+void add_tissue(CLI::App &command, Typed &typed, Arguments &arguments) {
+  command.add_option("--materials", arguments.materials,
+                     "ct (the default), uniform, totalsegmentator or FILE.json");
+  command.add_option("--segmentation", arguments.segmentation, "A label image, on any grid");
+  command.add_option("--fix", arguments.fix, "A mask of tissue that never moves");
+  add_element_size(command, arguments);
+  command.add_option("--detach", typed.detached, "Unlink these labels from all else")
+      ->type_name("1,5,9")
+      ->allow_extra_args(false)
+      ->needs("--segmentation");
+  command.add_option("--cut", typed.cuts, "Unlink the two sides of a disc; may be repeated")
+      ->type_name("X,Y,Z:NX,NY,NZ:RADIUS")
       ->allow_extra_args(false);
-  command.add_option("--press", typed.presses, "Press the anterior, posterior, left or right skin")
-      ->type_name("SIDE:MM")
-      ->allow_extra_args(false);
-  command.add_option("--relax", typed.relax, "Sweeps of relaxation after the pulls")
-      ->type_name("none|N");
+  command.add_option("--carve", arguments.carve, "A mask of tissue to remove");
+}
+
+void add_products(CLI::App &command, Typed &typed, Arguments &arguments) {
+  const auto add = [&](const char *flag, auto &value, const char *syntax, const char *about) {
+    return command.add_option(flag, value, about)
+        ->type_name(syntax)
+        ->allow_extra_args(false)
+        ->group("OUTPUTS");
+  };
+  add("--image", arguments.image, "OUT", "The deformed image");
+  add("--interpolation", typed.interpolation, "auto|linear|nearest",
+      "For --image; auto takes nearest for labels");
+  add("--label-image", arguments.label_image, "OUT", "The deformed segmentation")
+      ->needs("--segmentation");
+  add("--displacement", arguments.displacement, "OUT", "Where each rest point goes");
+  add("--transform", arguments.transform, "OUT",
+      "The opposite field, for ITK and Slicer: an image or .h5");
+  add("--strain", arguments.strain, "OUT", "The Green-Lagrange strain tensor");
+  add("--jacobian", arguments.jacobian, "OUT", "The ratio of deformed to scanned volume");
+  add("--mesh", arguments.meshes, "IN OUT", "Carry a mesh along; may be repeated");
+  add("--points", arguments.points, "IN OUT", "Carry Slicer's .mrk.json, or a mesh file's points");
+  add("--lattice", arguments.lattice, "OUT.vtu", "Hexahedra, for a finite-element solver");
 }
 
 void declare(CLI::App &app, Typed &typed, Arguments &arguments) {
@@ -223,28 +203,21 @@ void declare(CLI::App &app, Typed &typed, Arguments &arguments) {
       ->required();
   command->add_flag("--open", arguments.surface.open, "Leave the mesh open at the scan's border");
 
-  command = add("deform", "Pull or press tissue, with 3D ChainMail", deform);
+  command = add("deform", "Pull, press or cut tissue, with 3D ChainMail", deform);
   command->add_option("IN", arguments.input, scan)->required();
   add_pulls(*command, typed);
-  command->add_option("--materials", arguments.materials, "ct (the default), uniform or FILE.json");
-  command->add_option("--fix", arguments.fix, "A mask of tissue that never moves");
-  command->add_option("--displacement", arguments.displacement, "Write where each rest point goes");
-  command->add_option("--transform", arguments.transform,
-                      "Write the opposite field, for ITK and Slicer: an image or .h5");
-  command->add_option("--image", arguments.image, "Write the deformed image");
-  command
-      ->add_option("--interpolation", typed.interpolation,
-                   "For --image; auto takes nearest for labels")
-      ->type_name("auto|linear|nearest");
-  command->add_option("--mesh", arguments.meshes, "Carry a mesh along; may be repeated")
-      ->type_name("IN OUT")
-      ->allow_extra_args(false);
+  add_pull(*command, typed, HB_PULL_LABEL, "--pull-label", "L:DX,DY,DZ",
+           "Move a label as one piece");
+  add_tissue(*command, typed, arguments);
+  command->get_option("--pull-label")->needs("--segmentation");
+  add_products(*command, typed, arguments);
 
   command = add("run", "Threshold, mesh and deform a CT, and draw the result", run);
   command->add_option("CT", arguments.input, scan)->required();
   command->add_option("--out", arguments.output, "The folder for the results")->required();
   add_bounds(*command, arguments);
   add_pulls(*command, typed);
+  add_element_size(*command, arguments);
 }
 
 int fail(int code, const char *cause) {

@@ -18,8 +18,10 @@
 #include <vtkSTLWriter.h>
 #include <vtkStringArray.h>
 #include <vtkStringOutputWindow.h>
+#include <vtkUnstructuredGrid.h>
 #include <vtkXMLPolyDataReader.h>
 #include <vtkXMLPolyDataWriter.h>
+#include <vtkXMLUnstructuredGridWriter.h>
 
 #include <algorithm>
 #include <cstring>
@@ -128,7 +130,7 @@ vtkSmartPointer<vtkPolyData> read_ply(const std::string &path) {
 }
 
 template <typename Writer>
-void write_with(Writer &writer, const std::string &path, vtkPolyData &mesh) {
+void write_with(Writer &writer, const std::string &path, vtkDataSet &mesh) {
   const Complaints complaints;
   writer.SetFileName(path.c_str());
   writer.SetInputData(&mesh);
@@ -141,16 +143,20 @@ void write_with(Writer &writer, const std::string &path, vtkPolyData &mesh) {
   }
 }
 
+template <typename Writer> void write_xml(const std::string &path, vtkDataSet &mesh) {
+  vtkNew<Writer> writer;
+  writer->SetCompressorTypeToNone(); // zlib would take longer than all the kernels
+  writer->EncodeAppendedDataOff();
+  writer->SetHeaderTypeToUInt64();
+  write_with(*writer, path, mesh);
+}
+
 void write_vtp(const std::string &path, vtkPolyData &mesh) {
   vtkNew<vtkStringArray> space;
   space->SetName("SPACE");
   space->InsertNextValue("LPS");
   mesh.GetFieldData()->AddArray(space);
-  vtkNew<vtkXMLPolyDataWriter> writer;
-  writer->SetCompressorTypeToNone(); // zlib would take longer than all the kernels
-  writer->EncodeAppendedDataOff();
-  writer->SetHeaderTypeToUInt64();
-  write_with(*writer, path, mesh);
+  write_xml<vtkXMLPolyDataWriter>(path, mesh);
 }
 
 void write_vtk(const std::string &path, vtkPolyData &mesh) {
@@ -240,5 +246,15 @@ vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path) {
 }
 
 void write_mesh(const std::string &path, vtkPolyData &mesh) { format_of(path).write(path, mesh); }
+
+void check_lattice_name(const std::string &path) {
+  if (extension_of(path) != ".vtu") {
+    throw WrongCall(path + ": a lattice's extension must be .vtu");
+  }
+}
+
+void write_lattice(const std::string &path, vtkUnstructuredGrid &lattice) {
+  write_xml<vtkXMLUnstructuredGridWriter>(path, lattice);
+}
 
 } // namespace cli

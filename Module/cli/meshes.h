@@ -6,6 +6,8 @@
 
 #include <string>
 
+class vtkUnstructuredGrid;
+
 namespace cli {
 
 // Refuses an extension other than .vtp, .vtk, .stl, .ply and .obj.
@@ -16,5 +18,8 @@ vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path);
 
 // Marks the file as LPS, in the way that 3D Slicer looks for.
 void write_mesh(const std::string &path, vtkPolyData &mesh);
+
+void check_lattice_name(const std::string &path);
+void write_lattice(const std::string &path, vtkUnstructuredGrid &lattice);
 
 } // namespace cli

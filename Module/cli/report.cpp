@@ -12,6 +12,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+// The text shows the few labels whose volume changed most, if it changed by this share.
+constexpr size_t labels_shown = 5;
+constexpr double least_shown_change = 0.0005;
+
 double voxel_ml(const hb_grid &grid) {
   const double *d = grid.direction;
   const double determinant = d[0] * (d[4] * d[8] - d[5] * d[7]) -
@@ -138,10 +142,23 @@ void Report::add_mesh(int64_t points, int64_t triangles, std::optional<double> m
                      (ml ? format(", %.1f mL", *ml) : ""));
 }
 
+void Report::add_lattice(const hb_grid &grid) {
+  at("lattice") = {{"size", grid.size}, {"spacing", grid.spacing}};
+  if (arguments_.element_size > 0) {
+    say("elements", format("%g x %g x %g mm", grid.spacing[0], grid.spacing[1], grid.spacing[2]));
+  }
+}
+
 void Report::add_pulls(const hb_deform_report &result) {
   at("space") = space();
   for (int number = 0; number < result.pull_count; ++number) {
     const hb_pull &pull = result.pulls[number];
+    if (pull.kind == HB_PULL_LABEL) {
+      at("pulls").push_back({{"label", pull.label}, {"by", shown(pull.by)}});
+      say("pull",
+          "label " + std::to_string(pull.label) + " by " + spelled(pull.by) + " (" + space() + ")");
+      continue;
+    }
     const bool press = pull.kind == HB_PULL_PRESS;
     Json entry = {{"point", shown(pull.point)}, {"by", shown(pull.by)}, {"radius", pull.radius}};
     if (press) {
@@ -162,6 +179,44 @@ void Report::add_interpolation(hb_interpolation interpolation, bool chosen) {
   if (chosen && interpolation == HB_NEAREST) {
     say("image", "nearest voxel, as the input looks like labels; see --interpolation");
   }
+}
+
+void Report::add_label_volumes(std::vector<hb_label_volume> volumes) {
+  for (const hb_label_volume &volume : volumes) {
+    at("labels").push_back(
+        {{"label", volume.label}, {"before_ml", volume.before_ml}, {"after_ml", volume.after_ml}});
+  }
+  const auto change = [](const hb_label_volume &volume) {
+    return volume.after_ml / volume.before_ml - 1;
+  };
+  const auto is_slight = [&](const hb_label_volume &volume) {
+    return std::fabs(change(volume)) < least_shown_change;
+  };
+  const size_t all = volumes.size();
+  volumes.erase(std::remove_if(volumes.begin(), volumes.end(), is_slight), volumes.end());
+  std::stable_sort(volumes.begin(), volumes.end(), [](const auto &one, const auto &other) {
+    return std::fabs(one.after_ml - one.before_ml) > std::fabs(other.after_ml - other.before_ml);
+  });
+  say("labels", format("%zu of %zu changed in volume%s", volumes.size(), all,
+                       volumes.size() > labels_shown ? "; --json has them all" : ""));
+  volumes.resize(std::min(volumes.size(), labels_shown));
+  for (const hb_label_volume &volume : volumes) {
+    say("label " + std::to_string(volume.label),
+        format("%.2f to %.2f mL, %+.1f %%", volume.before_ml, volume.after_ml,
+               100 * change(volume)));
+  }
+}
+
+void Report::add_carried(const std::string &path, int64_t points, int64_t dropped) {
+  at("carried").push_back({{"file", path}, {"points", points}, {"dropped", dropped}});
+  say("carried", std::to_string(points) + " points to " + path +
+                     (dropped > 0 ? ", without " + std::to_string(dropped) + " torn cells" : ""));
+}
+
+void Report::add_hexahedra(int64_t nodes, int64_t cells) {
+  at("lattice")["nodes"] = nodes;
+  at("lattice")["hexahedra"] = cells;
+  say("lattice", std::to_string(nodes) + " nodes, " + std::to_string(cells) + " hexahedra");
 }
 
 void Report::add_job(const hb_job &job) {

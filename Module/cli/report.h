@@ -29,8 +29,12 @@ public:
                   const std::vector<hb_label_summary> &labels);
   void add_mask(const hb_grid &grid, int64_t voxels);
   void add_mesh(int64_t points, int64_t triangles, std::optional<double> ml);
+  void add_lattice(const hb_grid &grid);
   void add_pulls(const hb_deform_report &result);
   void add_interpolation(hb_interpolation interpolation, bool chosen);
+  void add_label_volumes(std::vector<hb_label_volume> volumes);
+  void add_carried(const std::string &path, int64_t points, int64_t dropped);
+  void add_hexahedra(int64_t nodes, int64_t cells);
   void add_job(const hb_job &job);
 
   // A line of the text alone.

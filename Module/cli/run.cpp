@@ -3,13 +3,12 @@
 #include "outputs.h"
 #include "preview.h"
 #include "session.h"
+#include "text.h"
 
 #include "itkPolyDataObject.h"
 
 #include <vtkNew.h>
 
-#include <cstring>
-#include <fstream>
 #include <future>
 
 namespace cli {
@@ -56,7 +55,8 @@ void run(const Arguments &arguments) {
   options.upper = arguments.threshold.upper;
   options.pulls = arguments.pulls.data();
   options.pull_count = static_cast<int>(arguments.pulls.size());
-  options.sweeps = arguments.sweeps.value_or(options.sweeps);
+  options.sweeps = arguments.sweeps;
+  options.element_size = arguments.element_size;
   std::shared_ptr<hb_job> job;
   session.stage("run", arguments.input, [&](itk::HauberkCall &call) {
     hb_job *made = nullptr;
@@ -72,11 +72,7 @@ void run(const Arguments &arguments) {
 
   session.stage("write", arguments.output,
                 [&](itk::HauberkCall &) { write_job(outputs, place, scan.volume, *job); });
-  outputs.write(place("report.json"), [&](Path file) {
-    if (!(std::ofstream(file) << session.report.json() << std::flush)) {
-      throw std::runtime_error(std::strerror(errno));
-    }
-  });
+  outputs.write(place("report.json"), [&](Path file) { write_text(file, session.report.json()); });
   outputs.commit();
   session.report.say("results", arguments.output + "; start with preview.png");
   session.print_report();

@@ -1,4 +1,4 @@
-// Formatting text, and reading a file of it.
+// Formatting text, and files of it.
 #pragma once
 
 #include "failure.h"
@@ -29,6 +29,14 @@ inline std::string read_text(const std::string &path, size_t most = std::string:
     throw FileFailure(path, std::string("cannot be read: ") + std::strerror(errno));
   }
   return text.substr(0, most);
+}
+
+inline void write_text(const std::string &path, const std::string &text) {
+  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "wb"), std::fclose);
+  if (!file || std::fwrite(text.data(), 1, text.size(), file.get()) != text.size() ||
+      std::fflush(file.get()) != 0) {
+    throw std::runtime_error(std::strerror(errno));
+  }
 }
 
 } // namespace cli

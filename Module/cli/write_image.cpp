@@ -72,7 +72,9 @@ void write_voxels(const std::string &path, const hb_volume &volume, unsigned dim
     io->SetDirection(axis, direction);
   }
   io->SetComponentType(component_types[volume.pixel]);
-  io->SetPixelType(components == 1 ? itk::IOPixelEnum::SCALAR : itk::IOPixelEnum::VECTOR);
+  io->SetPixelType(components == 1   ? itk::IOPixelEnum::SCALAR
+                   : components == 3 ? itk::IOPixelEnum::VECTOR
+                                     : itk::IOPixelEnum::SYMMETRICSECONDRANKTENSOR);
   io->SetNumberOfComponents(components);
   io->SetUseCompression(false);
   select_everything(*io);
@@ -165,6 +167,10 @@ void write_field(const std::string &path, const hb_grid &grid, float *vectors) {
       write_voxels(path, {vectors, HB_MEMORY_HOST, HB_FLOAT32, grid}, 3, 3);
     }
   });
+}
+
+void write_tensors(const std::string &path, const hb_volume &tensors) {
+  in_plain_words([&] { write_voxels(path, tensors, 3, 6); });
 }
 
 } // namespace cli

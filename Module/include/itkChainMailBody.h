@@ -3,17 +3,21 @@
 
 #include "itkHauberkContext.h"
 
+#include <vtkSmartPointer.h>
+
 #include <vector>
 
-class vtkPolyData;
+class vtkUnstructuredGrid;
 
 namespace itk {
 
 template <typename TParametersValueType, unsigned int VDimension> class DisplacementFieldTransform;
 
+namespace hauberk {
+
 /** \class ChainMailBody
- * \brief Tissue and its present displacement: all of ChainMailDeformationImageFilter that does not
- * depend on the image types.
+ * \brief Tissue and its present displacement: the part of ChainMailDeformationImageFilter that does
+ * not depend on the image types, and that the command shares.
  *
  * Every method takes a call on the context that the body was made with.
  * \ingroup Hauberk */
@@ -23,36 +27,65 @@ public:
   using TransformType = DisplacementFieldTransform<double, 3>;
   using Materials = std::shared_ptr<const hb_materials>;
 
+  /** An image that is ready to be deformed any number of times. */
+  struct Source {
+    hb_volume volume{}; // in the body's memory
+    double background{};
+    std::shared_ptr<void> copy; // null where the image's own voxels serve
+  };
+
   static Materials PresetMaterials(HauberkCall &call, const std::string &name);
   static Materials ParseMaterials(HauberkCall &call, const std::string &json);
 
-  /** A body at rest. */
-  ChainMailBody(HauberkCall &call, const hb_volume &scan, const hb_body_options &options);
+  /** A body at rest. `materials` takes the place of those in `options`. */
+  ChainMailBody(HauberkCall &call, const hb_volume &scan, Materials materials,
+                hb_body_options options);
   ~ChainMailBody();
 
   HauberkContext *GetContext() const { return m_Context; }
+  hb_memory GetMemory() const;
 
-  /** For the C interface. */
+  /** For the C interface. Surgery and resets go through the methods below, which count them. */
   hb_body *Get() const { return m_Body; }
 
-  hb_deform_report Deform(HauberkCall &call, const std::vector<hb_pull> &pulls, int sweeps);
+  void Cut(HauberkCall &call, const hb_cut &cut);
+  void Detach(HauberkCall &call, const hb_volume &segmentation, const std::vector<int64_t> &labels);
+  void Carve(HauberkCall &call, const hb_volume &mask);
+  void Reset(HauberkCall &call);
 
-  /** Deforms `image` into `deformed`, with the background that suits it where tissue has left. */
-  void Resample(HauberkCall &call, const hb_volume &image, hb_interpolation interpolation,
+  /** 0 while the body is whole, and a new number after each cut, detachment or carving. */
+  uint64_t GetSurgery() const { return m_Whole ? 0 : m_Operations; }
+
+  /** `segmentation` is for pulls on labels, and may be null. */
+  hb_deform_report Deform(HauberkCall &call, const std::vector<hb_pull> &pulls, int sweeps,
+                          const hb_volume *segmentation);
+
+  /** With the background that suits the image. It must outlive the result. */
+  Source MakeSource(const hb_volume &image) const;
+  void Resample(HauberkCall &call, const Source &source, hb_interpolation interpolation,
                 const hb_volume &deformed);
 
-  /** Gives `moved` the cells and arrays of `rest`, with points and normals that follow the tissue.
-   */
-  void Carry(HauberkCall &call, vtkPolyData &rest, vtkPolyData &moved);
-
-  /** From deformed to rest, as ResampleImageFilter expects. */
+  /** From deformed to rest, on the scan's grid, as ResampleImageFilter expects. */
   SmartPointer<TransformType> MakeTransform(HauberkCall &call);
 
+  std::vector<hb_label_volume> MeasureLabels(HauberkCall &call, const hb_volume &segmentation);
+  vtkSmartPointer<vtkUnstructuredGrid> MakeHexahedra(HauberkCall &call);
+
+  /** The most that MeasureLabels() takes. */
+  static constexpr int64_t MostLabels = 65535;
+
 private:
+  void CountSurgery();
+
   HauberkContext::Pointer m_Context;
+  Materials m_Materials;
+  hb_grid m_ScanGrid;
   hb_body *m_Body{};
+  uint64_t m_Operations{0};
+  bool m_Whole{true};
 };
 
+} // namespace hauberk
 } // namespace itk
 
 #endif

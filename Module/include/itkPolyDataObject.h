@@ -15,7 +15,7 @@ namespace itk {
 /** \class PolyDataObject
  * \brief One lasting vtkPolyData, as a step in an ITK pipeline.
  *
- * Each update puts new arrays into the same vtkPolyData, so a shallow copy keeps an old result.
+ * Each update fills the same vtkPolyData.
  * After changing the vtkPolyData yourself, call Modified().
  * \ingroup Hauberk */
 class Hauberk_EXPORT PolyDataObject : public DataObject {

@@ -1,5 +1,7 @@
 set(sources
+  itkCarriedMesh.cxx
   itkChainMailBody.cxx
+  itkChainMailHexahedra.cxx
   itkFastBinaryThresholdImageFilterFactory.cxx
   itkHauberkContext.cxx
   itkPolyDataObject.cxx)

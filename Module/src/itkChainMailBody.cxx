@@ -3,15 +3,10 @@
 #include "itkDisplacementFieldTransform.h"
 #include "itkHauberkVolume.h"
 
-#include <vtkFloatArray.h>
-#include <vtkNew.h>
-#include <vtkPointData.h>
-#include <vtkPoints.h>
-#include <vtkPolyData.h>
-
 #include <algorithm>
+#include <utility>
 
-namespace itk {
+namespace itk::hauberk {
 
 ChainMailBody::Materials ChainMailBody::PresetMaterials(HauberkCall &call,
                                                         const std::string &name) {
@@ -30,9 +25,10 @@ ChainMailBody::Materials ChainMailBody::ParseMaterials(HauberkCall &call, const 
   return materials;
 }
 
-ChainMailBody::ChainMailBody(HauberkCall &call, const hb_volume &scan,
-                             const hb_body_options &options)
-    : m_Context(call.GetContext()) {
+ChainMailBody::ChainMailBody(HauberkCall &call, const hb_volume &scan, Materials materials,
+                             hb_body_options options)
+    : m_Context(call.GetContext()), m_Materials(std::move(materials)), m_ScanGrid(scan.grid) {
+  options.materials = m_Materials.get();
   hb_body *made = nullptr;
   const hb_status status = hb_body_create(call.Get(), &scan, &options, &made);
   std::unique_ptr<hb_body, void (*)(hb_body *)> body(made, hb_body_destroy);
@@ -45,65 +41,92 @@ ChainMailBody::~ChainMailBody() {
   hb_body_destroy(m_Body);
 }
 
+hb_memory ChainMailBody::GetMemory() const {
+  return hb_body_device(m_Body) == HB_DEVICE_CUDA ? HB_MEMORY_DEVICE : HB_MEMORY_HOST;
+}
+
+void ChainMailBody::CountSurgery() {
+  ++m_Operations;
+  m_Whole = false;
+}
+
+void ChainMailBody::Cut(HauberkCall &call, const hb_cut &cut) {
+  CountSurgery();
+  call.Check(hb_body_cut(m_Body, &cut));
+}
+
+void ChainMailBody::Detach(HauberkCall &call, const hb_volume &segmentation,
+                           const std::vector<int64_t> &labels) {
+  CountSurgery();
+  call.Check(hb_body_detach(m_Body, &segmentation, labels.data(), static_cast<int>(labels.size())));
+}
+
+void ChainMailBody::Carve(HauberkCall &call, const hb_volume &mask) {
+  CountSurgery();
+  call.Check(hb_body_carve(m_Body, &mask));
+}
+
+void ChainMailBody::Reset(HauberkCall &call) {
+  call.Check(hb_body_reset(m_Body));
+  m_Whole = true;
+}
+
 hb_deform_report ChainMailBody::Deform(HauberkCall &call, const std::vector<hb_pull> &pulls,
-                                       int sweeps) {
+                                       int sweeps, const hb_volume *segmentation) {
   hb_deform_options options = hb_deform_defaults();
   options.pulls = pulls.data();
   options.pull_count = static_cast<int>(pulls.size());
   options.sweeps = sweeps;
+  options.segmentation = segmentation;
   hb_deform_report report{};
-  call.Check(hb_deform(m_Body, &options, &report));
+  report.reach = {1, HB_NOTHING, HB_NOTHING};
+  if (!pulls.empty()) {
+    call.Check(hb_deform(m_Body, &options, &report));
+  }
   return report;
 }
 
-void ChainMailBody::Resample(HauberkCall &call, const hb_volume &image,
+ChainMailBody::Source ChainMailBody::MakeSource(const hb_volume &image) const {
+  HauberkCall quiet(m_Context); // or the progress would run twice
+  Source source;
+  source.volume = image;
+  if (image.memory != GetMemory()) {
+    const size_t bytes =
+        static_cast<size_t>(hb_grid_voxels(&image.grid)) * hb_pixel_size(image.pixel);
+    source.copy = m_Context->Allocate(GetMemory(), bytes);
+    source.volume = {source.copy.get(), GetMemory(), image.pixel, image.grid};
+    quiet.Check(
+        hb_copy(quiet.Get(), source.copy.get(), GetMemory(), image.data, image.memory, bytes));
+  }
+  quiet.Check(hb_image_background(quiet.Get(), &source.volume, &source.background));
+  return source;
+}
+
+void ChainMailBody::Resample(HauberkCall &call, const Source &source,
                              hb_interpolation interpolation, const hb_volume &deformed) {
   hb_resample_options options = hb_resample_defaults();
   options.interpolation = interpolation;
-  {
-    HauberkCall quiet(m_Context); // or the progress would run twice
-    quiet.Check(hb_image_background(quiet.Get(), &image, &options.background));
-  }
-  call.Check(hb_body_resample(m_Body, &image, &options, &deformed));
+  options.background = source.background;
+  call.Check(hb_body_resample(m_Body, &source.volume, &options, &deformed));
 }
 
-void ChainMailBody::Carry(HauberkCall &call, vtkPolyData &rest, vtkPolyData &moved) {
-  vtkNew<vtkPolyData> result;
-  result->ShallowCopy(&rest);
-  if (rest.GetNumberOfPoints() > 0) {
-    hb_mesh mesh{};
-    mesh.index_type = HB_INT32;
-    mesh.memory = HB_MEMORY_HOST;
-    mesh.point_count = rest.GetNumberOfPoints();
-
-    vtkNew<vtkFloatArray> coordinates;
-    coordinates->DeepCopy(rest.GetPoints()->GetData());
-    mesh.points = coordinates->GetPointer(0);
-    if (vtkDataArray *given = rest.GetPointData()->GetNormals()) {
-      vtkNew<vtkFloatArray> normals;
-      normals->DeepCopy(given);
-      normals->SetName(given->GetName());
-      result->GetPointData()->SetNormals(normals);
-      mesh.normals = normals->GetPointer(0);
-    }
-    call.Check(hb_body_carry(m_Body, &mesh, &mesh));
-    coordinates->Modified();
-    vtkNew<vtkPoints> points;
-    points->SetData(coordinates);
-    result->SetPoints(points);
-  }
-  moved.ShallowCopy(result);
+std::vector<hb_label_volume> ChainMailBody::MeasureLabels(HauberkCall &call,
+                                                          const hb_volume &segmentation) {
+  std::vector<hb_label_volume> volumes(MostLabels);
+  int64_t count = 0;
+  call.Check(hb_body_label_volumes(m_Body, &segmentation, volumes.data(), MostLabels, &count));
+  return {volumes.begin(), volumes.begin() + count};
 }
 
 SmartPointer<ChainMailBody::TransformType> ChainMailBody::MakeTransform(HauberkCall &call) {
-  const hb_grid grid = hb_body_grid(m_Body);
+  const hb_grid &grid = m_ScanGrid;
   const auto count = static_cast<size_t>(3 * hb_grid_voxels(&grid));
   const std::shared_ptr<void> block = m_Context->Allocate(HB_MEMORY_HOST, count * sizeof(float));
   auto *vectors = static_cast<float *>(block.get());
   call.Check(hb_body_transform(m_Body, &grid, vectors, HB_MEMORY_HOST));
 
   const auto field = TransformType::DisplacementFieldType::New();
-  hauberk::PlaceOnGrid(*field, grid);
+  PlaceOnGrid(*field, grid);
   field->Allocate();
   std::copy_n(vectors, count, field->GetBufferPointer()->GetDataPointer());
   auto transform = TransformType::New();
@@ -111,4 +134,4 @@ SmartPointer<ChainMailBody::TransformType> ChainMailBody::MakeTransform(HauberkC
   return transform;
 }
 
-} // namespace itk
+} // namespace itk::hauberk

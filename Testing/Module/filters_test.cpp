@@ -8,10 +8,13 @@
 #include "itkResampleImageFilter.h"
 #include "itkStreamingImageFilter.h"
 
+#include <vtkCellData.h>
 #include <vtkFlyingEdges3D.h>
 #include <vtkImageData.h>
+#include <vtkIntArray.h>
 #include <vtkMassProperties.h>
 #include <vtkPointData.h>
+#include <vtkPoints.h>
 
 #include <future>
 
@@ -48,6 +51,29 @@ Scan::Pointer ball() {
 Scan::Pointer one_voxel(Scan::IndexType start = {{0, 0, 0}}) {
   const Scan::IndexType centre{{start[0] + 1, start[1] + 1, start[2] + 1}};
   return draw<Scan>({start, {{3, 3, 3}}}, [&](auto index) { return index == centre; });
+}
+
+ChainMail::VectorType along_x(double length) { return point(length, 0, 0).GetVectorFromOrigin(); }
+
+const char *const chain = R"({"version": 1, "materials": [{"name": "chain", "range": [1, 1],
+  "stretch": 0.2, "compress": 0.1, "shear": 0.3, "modulus_kpa": 7}]})";
+
+// A bar along x from 0 to 10 mm and 3 mm across, with room beyond its ends.
+template <typename TImage, typename Value> typename TImage::Pointer bar(Value value) {
+  return draw<TImage>({{{-4, 0, 0}}, {{19, 3, 3}}},
+                      [&](auto at) { return at[0] >= 0 && at[0] <= 10 ? value(at[0]) : 0; });
+}
+
+Mask::Pointer slab(int from, int to) {
+  return bar<Mask>([=](auto x) { return x >= from && x <= to; });
+}
+
+// The bar's middle line must have moved along x by expected(x).
+template <typename Expected> void expect_bar(ChainMail &filter, Expected expected) {
+  filter.GetDisplacementField()->Update();
+  for (int x = 0; x <= 10; ++x) {
+    EXPECT_NEAR(filter.GetDisplacementField()->GetPixel({{x, 1, 1}})[0], expected(x), 0.015) << x;
+  }
 }
 
 Point place_of(const itk::ImageBase<3> &image, const Scan::IndexType &index) {
@@ -109,6 +135,16 @@ protected:
     filter->AddPull(place_of(*scan, middle), by, 2);
     return filter;
   }
+
+  // The bar, with label 2 from x = 6 on, and label 1 before.
+  ChainMail::Pointer labelled_bar() {
+    auto filter = make<ChainMail>(bar<Scan>([](auto) { return 1; }));
+    filter->SetMaterialsJSON(chain);
+    filter->SetSegmentation(bar<Mask>([](auto x) { return x < 6 ? 1 : 2; }));
+    return filter;
+  }
+
+  void expect_outputs_to_agree(double element_size);
 
   void expect_octahedron(const Scan *image, const Point &centre) {
     const auto filter = make<MarchingCubes>(image);
@@ -299,8 +335,7 @@ TEST_P(Filters, SurfaceKeepsOnePolyDataThatAVtkPipelineFollows) {
 TEST_P(Filters, ChainMailStopsARowAgainstFixedTissue) {
   const Scan::RegionType row({{4, 0, 0}}, {{11, 1, 1}});
   const auto filter = make<ChainMail>(draw<Scan>(row, [](auto) { return 1; }));
-  filter->SetMaterialsJSON(R"({"version": 1, "materials": [{"name": "chain", "range": [1, 1],
-    "stretch": 0.2, "compress": 0.1, "shear": 0.3, "modulus_kpa": 1}]})");
+  filter->SetMaterialsJSON(chain);
   const auto last = draw<Mask>({{{0, 0, 0}}, {{1, 1, 1}}}, [](auto) { return 1; });
   last->SetOrigin(point(14, 0, 0));
   filter->SetFixedMask(last);
@@ -315,15 +350,22 @@ TEST_P(Filters, ChainMailStopsARowAgainstFixedTissue) {
   }
 }
 
-TEST_P(Filters, ChainMailsOutputsAgreeWithEachOtherAndItksResampler) {
+void Filters::expect_outputs_to_agree(double element_size) {
   const auto scan = ball();
   const auto filter = pulled(scan);
+  filter->SetElementSize(element_size);
+  const auto rim = draw<Mask>(box, [](auto at) { return at[0] < middle[0] - 8; });
+  place_awkwardly(*rim);
+  filter->SetFixedMask(rim);
   const auto surface = make<MarchingCubes>(scan);
   surface->SetIsoValue(70.5);
   filter->AddMesh(surface->GetOutput());
   filter->GetMesh()->Update();
   EXPECT_EQ(filter->GetReached(), 1);
-  const ChainMail::VectorType moved = filter->GetDisplacementField()->GetPixel(middle);
+  const auto &field = *filter->GetDisplacementField();
+  EXPECT_EQ(field.GetSpacing()[0], std::max(element_size, 1.));
+  const ChainMail::VectorType moved =
+      field.GetPixel(field.TransformPhysicalPointToIndex(place_of(*scan, middle)));
   EXPECT_LT((moved - by).GetNorm(), 1e-3);
 
   vtkPolyData &rest = *surface->GetPolyData();
@@ -334,6 +376,9 @@ TEST_P(Filters, ChainMailsOutputsAgreeWithEachOtherAndItksResampler) {
   for (vtkIdType number = 0; number < rest.GetNumberOfPoints(); number += 7) {
     const Point back = filter->GetTransform()->TransformPoint(Point(carried.GetPoint(number)));
     EXPECT_LT(back.EuclideanDistanceTo(Point(rest.GetPoint(number))), 0.3);
+    EXPECT_LT(filter->CarryPoint(Point(rest.GetPoint(number)))
+                  .EuclideanDistanceTo(Point(carried.GetPoint(number))),
+              1e-4);
   }
 
   const auto resampler = itk::ResampleImageFilter<Scan, Scan>::New();
@@ -341,6 +386,7 @@ TEST_P(Filters, ChainMailsOutputsAgreeWithEachOtherAndItksResampler) {
   resampler->SetTransform(filter->GetTransform());
   resampler->SetOutputParametersFromImage(scan);
   resampler->Update();
+  filter->Update();
   const auto ours = voxels_of(*filter->GetOutput());
   const auto theirs = voxels_of(*resampler->GetOutput());
   int compared = 0;
@@ -354,7 +400,176 @@ TEST_P(Filters, ChainMailsOutputsAgreeWithEachOtherAndItksResampler) {
   EXPECT_NE(ours, voxels_of(*scan));
 }
 
-TEST_P(Filters, ChainMailStartsFromRestEachTimeAndRecoversFromAnError) {
+TEST_P(Filters, ChainMailsOutputsAgreeWithEachOtherAndItksResampler) { expect_outputs_to_agree(0); }
+
+TEST_P(Filters, ChainMailsOutputsAgreeOnACoarseLattice) { expect_outputs_to_agree(2); }
+
+TEST_P(Filters, ChainMailIsDraggedReleasedCommittedAndReset) {
+  const auto filter = labelled_bar();
+  const auto left = filter->GrabMask(slab(0, 0));
+  filter->Drag(left, along_x(-0.25));
+  EXPECT_EQ(filter->Drag(left, along_x(-0.75)), 1);
+  expect_bar(*filter, [](int x) { return std::min(-1 + 0.2 * x, 0.); });
+  EXPECT_EQ(filter->Locate(point(-1, 1, 1)), point(0, 1, 1));
+
+  const auto right = filter->GrabMask(slab(10, 10));
+  filter->Relax(200);
+  expect_bar(*filter, [](int x) { return -1 + 0.1 * x; });
+  EXPECT_NEAR(filter->Drag({{left, along_x(-1)}, {right, along_x(1)}}), 0.5, 1e-3);
+  EXPECT_EQ(filter->GetReport().reach.stopped + filter->GetReport().reach.held_by, left + right);
+  expect_bar(*filter, [](int x) { return -1.5 + 0.2 * x; });
+  filter->Release(right);
+  filter->Settle();
+  expect_bar(*filter, [](int) { return -1.5; });
+  EXPECT_THROW(filter->Drag(right, along_x(1)), itk::ExceptionObject);
+
+  filter->Drag(left, along_x(-0.4));
+  filter->Commit();
+  filter->Release(left);
+  filter->Settle();
+  filter->SetInterpolation(HB_NEAREST); // which keeps the body
+  expect_bar(*filter, [](int x) { return std::min(-1.9 + 0.2 * x, -1.5); });
+  filter->Reset();
+  expect_bar(*filter, [](int) { return 0; });
+}
+
+TEST_P(Filters, ChainMailsSurgeryIsTheSameAsASettingOrAnAction) {
+  using Step = std::function<void(ChainMail &)>;
+  const Step steps[] = {[](auto &filter) { filter.SetDetachedLabels({2}); },
+                        [](auto &filter) { filter.Detach({2}); },
+                        [](auto &filter) { filter.AddCut(point(5.5, 1, 1), along_x(1), 9); },
+                        [](auto &filter) { filter.Cut(point(5.5, 1, 1), along_x(1), HUGE_VAL); },
+                        [](auto &filter) { filter.SetCarvingMask(slab(5, 5)); },
+                        [](auto &filter) { filter.Carve(slab(5, 5)); }};
+  for (const Step &step : steps) {
+    SCOPED_TRACE(&step - steps);
+    const auto filter = labelled_bar();
+    filter->SetFixedMask(slab(0, 0));
+    step(*filter);
+    EXPECT_EQ(filter->Drag(filter->Grab(point(10, 1, 1)), along_x(3)), 1);
+    filter->Settle();
+    expect_bar(*filter, [](int x) { return x < 6 ? 0 : 3; });
+    filter->Reset(); // which undoes only actions
+    const bool setting = (&step - steps) % 2 == 0;
+    EXPECT_NEAR(filter->Drag(filter->GrabLabel(2), along_x(3)), setting ? 1 : 0.4, 1e-3);
+  }
+}
+
+TEST_P(Filters, ChainMailMeasuresAStretchAndDeformsLabels) {
+  const auto filter = labelled_bar();
+  filter->SetFixedMask(slab(0, 0));
+  filter->AddLabelPull(2, along_x(0.9)); // 15 % on each of six links
+  filter->Update();
+  EXPECT_NEAR(filter->GetJacobianImage()->GetPixel({{3, 1, 1}}), 1.15, 0.01);
+  const auto strain = filter->GetStrainImage()->GetPixel({{3, 1, 1}});
+  EXPECT_NEAR(strain(0, 0), (1.15 * 1.15 - 1) / 2, 0.01);
+  EXPECT_NEAR(strain(0, 1), 0, 0.01);
+  EXPECT_EQ(filter->GetDeformedSegmentation()->GetPixel({{6, 1, 1}}), 1);
+  EXPECT_EQ(filter->GetDeformedSegmentation()->GetPixel({{11, 1, 1}}), 2);
+  const auto volumes = filter->ComputeLabelVolumes();
+  ASSERT_EQ(volumes.size(), 2U);
+  EXPECT_NEAR(volumes[0].before_ml, 0.054, 1e-9);
+  EXPECT_NEAR(volumes[0].after_ml, 0.054 * 1.15, 0.001);
+  const auto lattice = filter->ComputeHexahedra();
+  EXPECT_EQ(lattice->GetNumberOfCells(), 10 * 2 * 2);
+  EXPECT_EQ(lattice->GetCellData()->GetArray("ModulusKPa")->GetRange()[0], 7);
+
+  filter->SetSegmentation(nullptr);
+  EXPECT_NE(error_of(*filter).find("segmentation"), std::string::npos);
+}
+
+TEST_P(Filters, ChainMailDropsTheCellsThatACutTears) {
+  vtkNew<vtkPolyData> ladder; // a quad on each link, numbered, and a line along them all
+  vtkNew<vtkPoints> points;
+  vtkNew<vtkIntArray> numbers;
+  ladder->SetPoints(points);
+  ladder->GetCellData()->SetScalars(numbers);
+  ladder->AllocateEstimate(11, 4);
+  ladder->InsertNextCell(VTK_POLY_LINE, 3, std::array<vtkIdType, 3>{0, 10, 20}.data());
+  numbers->InsertNextValue(-1);
+  for (vtkIdType x = 0; x <= 10; ++x) {
+    points->InsertNextPoint(static_cast<double>(x), 0, 1);
+    points->InsertNextPoint(static_cast<double>(x), 1, 1);
+    if (x < 10) {
+      ladder->InsertNextCell(VTK_QUAD, 4,
+                             std::array{2 * x, 2 * x + 2, 2 * x + 3, 2 * x + 1}.data());
+      numbers->InsertNextValue(static_cast<int>(x));
+    }
+  }
+  const auto filter = labelled_bar();
+  filter->AddMesh(ladder);
+  const auto cells = [&] {
+    filter->GetMesh()->Update();
+    vtkPolyData &mesh = *filter->GetMesh()->GetPolyData();
+    const int *first = static_cast<vtkIntArray *>(mesh.GetCellData()->GetScalars())->GetPointer(0);
+    return std::vector<int>(first, first + mesh.GetNumberOfCells());
+  };
+  const std::vector<int> whole = cells();
+  EXPECT_EQ(whole.size(), 11U);
+  filter->Drag(filter->GrabMask(slab(0, 10)), along_x(2));
+  filter->CutDeformed(point(5.5, 1, 1), along_x(1), 9);
+  EXPECT_EQ(cells(), (std::vector<int>{0, 1, 2, 4, 5, 6, 7, 8, 9}));
+  filter->GetDeviceMesh()->Update();
+  EXPECT_EQ(filter->GetDeviceMesh()->GetBuffers().triangle_count, 18);
+  filter->Reset();
+  EXPECT_EQ(cells(), whole);
+  EXPECT_EQ(ladder->GetNumberOfCells(), 11);
+}
+
+TEST_P(Filters, AChainMailFrameFillsOnlyWhatIsAskedForAndAllocatesNothing) {
+  const auto scan = ball();
+  const auto mask = make<itk::FastBinaryThresholdImageFilter<Scan, Scan>>(scan);
+  mask->SetLowerThreshold(1);
+  mask->SetInsideValue(1);
+  mask->ReleaseDataFlagOn();
+  const auto surface = make<MarchingCubes>(scan);
+  const auto filter = make<ChainMail>(mask->GetOutput());
+  filter->SetMaterials("uniform");
+  filter->AddMesh(surface->GetOutput());
+  const auto handle = filter->Grab(place_of(*scan, middle), 9);
+  const auto frame = [&](itk::DataObject *output) {
+    filter->Drag(handle, along_x(1));
+    filter->Relax(2);
+    output->Update();
+  };
+  vtkPolyData &mesh = *filter->GetMesh()->GetPolyData();
+  const hb_mesh &resident = filter->GetDeviceMesh()->GetBuffers();
+  frame(filter->GetOutput());
+  const auto first_image = voxels_of(*filter->GetOutput());
+  const void *const buffers[] = {filter->GetOutput()->GetBufferPointer(),
+                                 mesh.GetPoints()->GetData(), resident.points};
+  EXPECT_EQ(resident.memory, GetParam() == Path::cuda ? HB_MEMORY_DEVICE : HB_MEMORY_HOST);
+
+  itk::HauberkCall call(context);
+  hb_context_reset_peak(call.Get());
+  frame(filter->GetDeviceMesh());
+  frame(filter->GetDeviceMesh());
+  const hb_memory_use use = hb_context_memory(call.Get(), resident.memory);
+  EXPECT_EQ(use.peak_bytes, use.bytes);
+  EXPECT_EQ(voxels_of(*filter->GetOutput()), first_image);
+  EXPECT_NEAR(largest_move(*surface->GetPolyData(), mesh), 1, 0.05);
+
+  filter->Update();
+  EXPECT_NE(voxels_of(*filter->GetOutput()), first_image);
+  EXPECT_NEAR(largest_move(*surface->GetPolyData(), mesh), 3, 0.05);
+  EXPECT_EQ(filter->GetOutput()->GetBufferPointer(), buffers[0]);
+  EXPECT_EQ(mesh.GetPoints()->GetData(), buffers[1]);
+  EXPECT_EQ(resident.points, buffers[2]);
+  std::vector<float> points(3 * resident.point_count);
+  call.Check(hb_copy(call.Get(), points.data(), HB_MEMORY_HOST, resident.points, resident.memory,
+                     points.size() * sizeof(float)));
+  EXPECT_TRUE(std::equal(points.begin(), points.end(),
+                         static_cast<vtkFloatArray *>(mesh.GetPoints()->GetData())->GetPointer(0)));
+
+  surface->SetIsoValue(50); // a new mesh follows the same body
+  filter->Update();
+  EXPECT_NEAR(largest_move(*surface->GetPolyData(), mesh), 3, 0.05);
+  scan->Modified(); // and a new scan starts again
+  filter->Update();
+  EXPECT_EQ(largest_move(*surface->GetPolyData(), mesh), 0);
+}
+
+TEST_P(Filters, ChainMailStartsAgainAfterASettingAndRecoversFromAnError) {
   const auto scan = ball();
   const auto filter = pulled(scan);
   filter->Update();

@@ -1,0 +1,138 @@
+#include "values.h"
+
+#include "arguments.h"
+#include "failure.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace cli {
+namespace {
+
+std::vector<std::string> split(const std::string &text, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char letter : text) {
+    if (letter == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  return parts;
+}
+
+bool read_vector(const std::string &text, bool ras, double vector[3]) {
+  const auto parts = split(text, ',');
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (parts.size() != 3 || !read_number(parts[axis], vector[axis])) {
+      return false;
+    }
+    vector[axis] *= ras && axis < 2 ? -1 : 1;
+  }
+  return true;
+}
+
+bool read_label(const std::string &text, int64_t &label) {
+  const char *end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, label);
+  return result.ec == std::errc() && result.ptr == end && label > 0;
+}
+
+} // namespace
+
+bool read_number(const std::string &text, double &value, bool finite) {
+  char *end = nullptr;
+  value = std::strtod(text.c_str(), &end);
+  return !text.empty() && *end == '\0' && !std::isnan(value) && !(finite && std::isinf(value));
+}
+
+bool read_count(const std::string &text, int &value) {
+  const char *end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value);
+  return result.ec == std::errc() && result.ptr == end && value >= 0;
+}
+
+hb_pull read_pull(const std::string &text, bool ras) {
+  hb_pull pull{};
+  pull.kind = HB_PULL_POINT;
+  const auto parts = split(text, ':');
+  if (parts.size() < 2 || parts.size() > 3 || !read_vector(parts[0], ras, pull.point) ||
+      !read_vector(parts[1], ras, pull.by) ||
+      (parts.size() == 3 && !(read_number(parts[2], pull.radius) && pull.radius >= 0))) {
+    throw WrongCall(
+        "--pull " + text +
+        ": expected X,Y,Z:DX,DY,DZ[:RADIUS], in finite numbers, with no negative radius");
+  }
+  return pull;
+}
+
+hb_pull read_label_pull(const std::string &text, bool ras) {
+  hb_pull pull{};
+  pull.kind = HB_PULL_LABEL;
+  const auto parts = split(text, ':');
+  if (parts.size() != 2 || !read_label(parts[0], pull.label) ||
+      !read_vector(parts[1], ras, pull.by)) {
+    throw WrongCall("--pull-label " + text + ": expected L:DX,DY,DZ, with a whole label above 0");
+  }
+  return pull;
+}
+
+hb_pull read_press(const std::string &text) {
+  hb_pull press{};
+  press.kind = HB_PULL_PRESS;
+  const auto parts = split(text, ':');
+  const auto *side = std::find(std::begin(side_names), std::end(side_names), parts[0]);
+  if (parts.size() != 2 || side == std::end(side_names) || !read_number(parts[1], press.depth) ||
+      press.depth <= 0) {
+    throw WrongCall("--press " + text +
+                    ": expected anterior, posterior, left or right, a colon, and a depth above 0");
+  }
+  press.side = static_cast<hb_side>(side - side_names);
+  return press;
+}
+
+hb_cut read_cut(const std::string &text, bool ras) {
+  hb_cut cut = hb_cut_defaults();
+  const auto parts = split(text, ':');
+  if (parts.size() != 3 || !read_vector(parts[0], ras, cut.point) ||
+      !read_vector(parts[1], ras, cut.normal) || std::count(cut.normal, cut.normal + 3, 0) == 3 ||
+      !read_number(parts[2], cut.radius, false) || cut.radius <= 0) {
+    throw WrongCall(
+        "--cut " + text +
+        ": expected X,Y,Z:NX,NY,NZ:RADIUS, with a normal that is not zero and a radius above 0");
+  }
+  return cut;
+}
+
+std::vector<int64_t> read_detached(const std::string &text) {
+  std::vector<int64_t> labels;
+  for (const std::string &part : split(text, ',')) {
+    if (!read_label(part, labels.emplace_back())) {
+      throw WrongCall("--detach " + text + ": expected whole labels above 0, such as 1,5,9");
+    }
+  }
+  return labels;
+}
+
+int read_relax(const std::string &text) {
+  int sweeps = text == "settle" ? HB_SETTLE : 0;
+  if (text != "none" && text != "settle" && !read_count(text, sweeps)) {
+    throw WrongCall("--relax " + text + ": expected none, a number of sweeps, or settle");
+  }
+  return sweeps;
+}
+
+void read_device(const std::string &text, hb_context_options &options) {
+  const auto parts = split(text, ':');
+  if (text == "auto" || text == "cpu") {
+    options.device = text == "cpu" ? HB_DEVICE_CPU : HB_DEVICE_AUTO;
+  } else if (text == "cuda" || (parts.size() == 2 && parts[0] == "cuda" &&
+                                read_count(parts[1], options.cuda_index))) {
+    options.device = HB_DEVICE_CUDA;
+  } else {
+    throw WrongCall("--device " + text + ": expected auto, cpu, cuda or cuda:N");
+  }
+}
+
+} // namespace cli

@@ -1,0 +1,25 @@
+// The values of flags that have a syntax of their own. A wrong one is a WrongCall, or else false.
+#pragma once
+
+#include <hauberk/hauberk.h>
+
+#include <string>
+#include <vector>
+
+namespace cli {
+
+// Never NaN.
+bool read_number(const std::string &text, double &value, bool finite = true);
+bool read_count(const std::string &text, int &value);
+
+// With `ras`, points and vectors are turned into LPS.
+hb_pull read_pull(const std::string &text, bool ras);
+hb_pull read_label_pull(const std::string &text, bool ras);
+hb_pull read_press(const std::string &text);
+hb_cut read_cut(const std::string &text, bool ras);
+
+std::vector<int64_t> read_detached(const std::string &text);
+int read_relax(const std::string &text);
+void read_device(const std::string &text, hb_context_options &options);
+
+} // namespace cli

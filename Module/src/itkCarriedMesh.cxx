@@ -1,0 +1,237 @@
+#include "itkCarriedMesh.h"
+
+#include <vtkCellArray.h>
+#include <vtkCellData.h>
+#include <vtkIdList.h>
+#include <vtkNew.h>
+#include <vtkPointData.h>
+#include <vtkPoints.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+namespace itk {
+
+void HauberkDeviceMesh::Initialize() {
+  Superclass::Initialize();
+  m_Buffers = {};
+  m_Points = m_Normals = m_Triangles = nullptr;
+}
+
+void HauberkDeviceMesh::PrintSelf(std::ostream &os, Indent indent) const {
+  Superclass::PrintSelf(os, indent);
+  os << indent << "Points: " << m_Buffers.point_count << '\n';
+  os << indent << "Triangles: " << m_Buffers.triangle_count << '\n';
+  os << indent << "Memory: " << (m_Buffers.memory == HB_MEMORY_HOST ? "host" : "device") << '\n';
+}
+
+namespace hauberk {
+namespace {
+
+// In the order in which VTK numbers a mesh's cells.
+enum Kind { Vertices, Lines, Polygons, Strips };
+
+// Calls visit(kind, corners) for each cell.
+template <typename TVisit> void EachCell(vtkPolyData &mesh, TVisit visit) {
+  vtkCellArray *const kinds[] = {mesh.GetVerts(), mesh.GetLines(), mesh.GetPolys(),
+                                 mesh.GetStrips()};
+  vtkNew<vtkIdList> corners;
+  for (const Kind kind : {Vertices, Lines, Polygons, Strips}) {
+    for (vtkIdType cell = 0; cell < kinds[kind]->GetNumberOfCells(); ++cell) {
+      kinds[kind]->GetCellAtId(cell, corners);
+      visit(kind, *corners);
+    }
+  }
+}
+
+// A line's segments become flat triangles.
+void AppendTriangles(Kind kind, vtkIdList &corners, std::vector<int32_t> &triangles) {
+  for (vtkIdType last = kind == Lines ? 1 : 2; kind != Vertices && last < corners.GetNumberOfIds();
+       ++last) {
+    const vtkIdType first = kind == Lines ? last : kind == Strips ? last - 2 : 0;
+    const bool turned = kind == Strips && last % 2 == 1;
+    for (const vtkIdType corner : {turned ? last - 1 : first, turned ? first : last - 1, last}) {
+      triangles.push_back(static_cast<int32_t>(corners.GetId(corner)));
+    }
+  }
+}
+
+std::vector<int32_t> SurfaceOf(vtkPolyData &mesh) {
+  std::vector<int32_t> triangles;
+  EachCell(mesh, [&](Kind kind, vtkIdList &corners) {
+    if (kind != Lines) {
+      AppendTriangles(kind, corners, triangles);
+    }
+  });
+  return triangles;
+}
+
+// `rest` has the mesh's points and normals. Points keep their numbers.
+vtkSmartPointer<vtkPolyData> WithoutTornCells(HauberkCall &call, hb_body *body, vtkPolyData &mesh,
+                                              hb_mesh rest) {
+  std::vector<int32_t> triangles;
+  std::vector<size_t> starts{0}; // of each cell's triangles
+  EachCell(mesh, [&](Kind kind, vtkIdList &corners) {
+    AppendTriangles(kind, corners, triangles);
+    starts.push_back(triangles.size() / 3);
+  });
+  if (triangles.empty()) {
+    return &mesh;
+  }
+  rest.triangles = triangles.data();
+  rest.triangle_count = static_cast<int64_t>(starts.back());
+  std::vector<uint8_t> torn(starts.back());
+  call.Check(hb_body_drop_torn(body, &rest, nullptr, torn.data()));
+
+  auto kept = vtkSmartPointer<vtkPolyData>::New();
+  kept->SetPoints(mesh.GetPoints());
+  kept->GetPointData()->ShallowCopy(mesh.GetPointData());
+  kept->GetFieldData()->ShallowCopy(mesh.GetFieldData());
+  kept->GetCellData()->CopyAllOn();
+  kept->GetCellData()->CopyAllocate(mesh.GetCellData());
+  std::array<vtkNew<vtkCellArray>, 4> kinds;
+  vtkIdType from = 0;
+  vtkIdType to = 0;
+  EachCell(mesh, [&](Kind kind, vtkIdList &corners) {
+    if (std::count(torn.data() + starts[from], torn.data() + starts[from + 1], 1) == 0) {
+      kinds[kind]->InsertNextCell(&corners);
+      kept->GetCellData()->CopyData(mesh.GetCellData(), from, to++);
+    }
+    ++from;
+  });
+  kept->SetVerts(kinds[Vertices]);
+  kept->SetLines(kinds[Lines]);
+  kept->SetPolys(kinds[Polygons]);
+  kept->SetStrips(kinds[Strips]);
+  return kept;
+}
+
+vtkSmartPointer<vtkFloatArray> MakeVectors(const char *name, int64_t count) {
+  auto vectors = vtkSmartPointer<vtkFloatArray>::New();
+  vectors->SetName(name);
+  vectors->SetNumberOfComponents(3);
+  if (!vectors->SetNumberOfValues(3 * count)) {
+    throw HauberkError(HB_ERROR_MEMORY, "out of memory for the mesh");
+  }
+  return vectors;
+}
+
+} // namespace
+
+CarriedMesh::CarriedMesh(ChainMailBody &body, vtkPolyData &rest)
+    : m_Body(body), m_Whole(vtkSmartPointer<vtkPolyData>::New()), m_Kept(m_Whole) {
+  if (rest.GetNumberOfPoints() > std::numeric_limits<int32_t>::max()) {
+    throw HauberkError(HB_ERROR_DATA, "a carried mesh has fewer than 2^31 points");
+  }
+  m_Whole->ShallowCopy(&rest);
+  m_Whole->GetCellData()->SetNormals(nullptr); // they would not turn
+  if (rest.GetNumberOfPoints() > 0) {
+    m_RestPoints = UploadVectors(rest.GetPoints()->GetData());
+    m_RestNormals = UploadVectors(rest.GetPointData()->GetNormals());
+  }
+  m_Rest.points = static_cast<float *>(m_RestPoints.get());
+  m_Rest.normals = static_cast<float *>(m_RestNormals.get());
+  m_Rest.index_type = HB_INT32;
+  m_Rest.memory = body.GetMemory();
+  m_Rest.point_count = rest.GetNumberOfPoints();
+}
+
+CarriedMesh::~CarriedMesh() = default;
+
+std::shared_ptr<void> CarriedMesh::Upload(const void *values, size_t bytes) const {
+  HauberkCall quiet(m_Body.GetContext());
+  std::shared_ptr<void> block = m_Body.GetContext()->Allocate(m_Body.GetMemory(), bytes);
+  quiet.Check(hb_copy(quiet.Get(), block.get(), m_Body.GetMemory(), values, HB_MEMORY_HOST, bytes));
+  return block;
+}
+
+std::shared_ptr<void> CarriedMesh::UploadVectors(vtkDataArray *vectors) const {
+  if (vectors == nullptr) {
+    return nullptr;
+  }
+  if (vectors->GetNumberOfValues() != 3 * m_Whole->GetNumberOfPoints()) {
+    throw HauberkError(HB_ERROR_DATA, "the mesh has normals, but not one for each point");
+  }
+  vtkNew<vtkFloatArray> floats;
+  floats->DeepCopy(vectors);
+  return Upload(floats->GetPointer(0),
+                static_cast<size_t>(floats->GetNumberOfValues()) * sizeof(float));
+}
+
+void CarriedMesh::FollowSurgery(HauberkCall &call) {
+  if (m_Surgery == m_Body.GetSurgery()) {
+    return;
+  }
+  m_Points = nullptr;
+  m_Triangles = nullptr;
+  m_Kept = m_Whole;
+  if (m_Body.GetSurgery() != 0 && m_Rest.point_count > 0) {
+    vtkNew<vtkFloatArray> points;
+    points->DeepCopy(m_Whole->GetPoints()->GetData());
+    hb_mesh rest{points->GetPointer(0), nullptr, nullptr, HB_INT32, HB_MEMORY_HOST,
+                 m_Rest.point_count,    0};
+
+    // Normals tell which side of a cut a surface belongs to, so a surface without is given some.
+    const auto normals = MakeVectors(nullptr, rest.point_count);
+    if (vtkDataArray *given = m_Whole->GetPointData()->GetNormals()) {
+      normals->DeepCopy(given);
+      rest.normals = normals->GetPointer(0);
+    } else if (std::vector<int32_t> surface = SurfaceOf(*m_Whole); !surface.empty()) {
+      rest.normals = normals->GetPointer(0);
+      rest.triangles = surface.data();
+      rest.triangle_count = static_cast<int64_t>(surface.size() / 3);
+      call.Check(hb_mesh_find_normals(call.Get(), &rest));
+      m_RestNormals = UploadVectors(normals);
+      m_Rest.normals = static_cast<float *>(m_RestNormals.get());
+    }
+    m_Kept = WithoutTornCells(call, m_Body.Get(), *m_Whole, rest);
+  }
+  m_Surgery = m_Body.GetSurgery();
+}
+
+void CarriedMesh::Update(HauberkCall &call, vtkPolyData &moved) {
+  FollowSurgery(call);
+  if (moved.GetPoints() == nullptr || moved.GetPoints()->GetData() != m_Points.Get()) {
+    vtkDataArray *normals = m_Whole->GetPointData()->GetNormals();
+    m_Normals = normals != nullptr ? MakeVectors(normals->GetName(), m_Rest.point_count) : nullptr;
+    m_Points = MakeVectors("Points", m_Rest.point_count);
+    vtkNew<vtkPoints> points;
+    points->SetData(m_Points);
+    moved.ShallowCopy(m_Kept);
+    moved.SetPoints(points);
+    moved.GetPointData()->SetNormals(m_Normals);
+  }
+  hb_mesh view = m_Rest;
+  view.memory = HB_MEMORY_HOST;
+  view.points = m_Points->GetPointer(0);
+  view.normals = m_Normals ? m_Normals->GetPointer(0) : nullptr;
+  call.Check(hb_body_carry(m_Body.Get(), &m_Rest, &view));
+  if (m_Normals) {
+    m_Normals->Modified();
+  }
+  moved.GetPoints()->Modified();
+  moved.Modified();
+}
+
+void CarriedMesh::Update(HauberkCall &call, HauberkDeviceMesh &moved) {
+  FollowSurgery(call);
+  if (!m_Triangles || moved.m_Triangles != m_Triangles) {
+    moved.Initialize();
+    const std::vector<int32_t> triangles = SurfaceOf(*m_Kept);
+    const bool normals = m_Whole->GetPointData()->GetNormals() != nullptr;
+    const size_t bytes = 3 * sizeof(float) * static_cast<size_t>(m_Rest.point_count);
+    moved.m_Points = m_Body.GetContext()->Allocate(m_Rest.memory, bytes);
+    moved.m_Normals = normals ? m_Body.GetContext()->Allocate(m_Rest.memory, bytes) : nullptr;
+    moved.m_Triangles = m_Triangles = Upload(triangles.data(), triangles.size() * sizeof(int32_t));
+    moved.m_Buffers = m_Rest;
+    moved.m_Buffers.points = static_cast<float *>(moved.m_Points.get());
+    moved.m_Buffers.normals = static_cast<float *>(moved.m_Normals.get());
+    moved.m_Buffers.triangles = m_Triangles.get();
+    moved.m_Buffers.triangle_count = static_cast<int64_t>(triangles.size() / 3);
+  }
+  call.Check(hb_body_carry(m_Body.Get(), &m_Rest, &moved.m_Buffers));
+}
+
+} // namespace hauberk
+} // namespace itk
