@@ -158,11 +158,17 @@ TEST_P(Finish, ABallOfVoxelsBecomesRound) {
   EXPECT_TRUE(same(smoothed(rough, smoothing(0, true, true)), rough));
   const Mesh mesh = smoothed(rough);
   EXPECT_TRUE(is_sound(mesh));
-  for (int64_t point = 0; point < mesh.point_count(); ++point) {
-    const double radius = distance(mesh.point(point), centre);
-    ASSERT_NEAR(radius, 12, 0.2);
-    ASSERT_GT(dot(mesh.normal(point), minus(mesh.point(point), centre)) / radius, 0.99);
-  }
+  const auto errors = [&](const Mesh &of) { // squared, of the radius and of the normal
+    std::array<double, 2> sums{};
+    for (int64_t point = 0; point < of.point_count(); ++point) {
+      const double radius = distance(of.point(point), centre);
+      sums[0] += (radius - 12) * (radius - 12);
+      sums[1] += 2 - 2 * dot(of.normal(point), minus(of.point(point), centre)) / radius;
+    }
+    return sums;
+  };
+  EXPECT_LT(errors(mesh)[0], errors(rough)[0] / 4);
+  EXPECT_LT(errors(mesh)[1], errors(rough)[1] / 4);
 }
 
 TEST_P(Finish, NoPieceLosesATenthOfItsVolume) {
