@@ -110,8 +110,9 @@ static void select_rows(void *data, int64_t begin, int64_t end, int worker) {
         continue;
       }
       const bool movable = hb_is_movable(element);
-      if (work->greedy[group] || (work->first_round && work->votes.won[block] * (movable ? 2 : 1) >=
-                                                           work->body->blocks.tissue[block])) {
+      if (work->greedy[group] ||
+          (work->first_round &&
+           work->votes.won[block] * (movable ? 2.0F : 1.0F) >= work->body->blocks.tissue[block])) {
         work->groups[first + x] = group;
         gained.tissue[group] = true;
         gained.movable[group] |= movable;

@@ -9,6 +9,9 @@
 // About a fifth of a millisecond of work.
 #define POINTS_PER_TURN 2048
 
+// Far enough ahead to hide a read from main memory.
+#define POINTS_AHEAD 8
+
 static void set_geometry(const hb_body *body, hb_carrier *carrier) {
   const hb_grid grid = hb_body_grid(body);
   const double unit = carrier->rest.lattice.unit;
@@ -21,10 +24,31 @@ static void set_geometry(const hb_body *body, hb_carrier *carrier) {
   }
 }
 
+// A surface comes slice by slice, so of what a point reads, only the slice above is new.
+HB_SHARED void fetch_ahead(const hb_followers *rest, int64_t number) {
+#ifdef __GNUC__
+  const hb_lattice *lattice = &rest->lattice;
+  const float *point = rest->points + 3 * number;
+  const double physical[3] = {point[0], point[1], point[2]};
+  double place[3];
+  hb_affine_point(&rest->to_lattice, physical, place);
+  if (place[0] >= 0 && place[0] < lattice->size[0] && place[1] >= 0 &&
+      place[1] < lattice->size[1] && place[2] >= 0 && place[2] + 2 < lattice->size[2]) {
+    const int64_t index =
+        hb_lattice_index(lattice, (int)place[0], (int)place[1], (int)(place[2] + 1.5));
+    __builtin_prefetch(lattice->elements + index);
+    for (int axis = 0; axis < 3; ++axis) {
+      __builtin_prefetch(lattice->u[axis] + index);
+    }
+  }
+#endif
+}
+
 HB_SHARED void carry_points(void *data, int64_t begin, int64_t end, int worker) {
   (void)worker;
   const hb_carrier carrier = *(const hb_carrier *)data;
   for (int64_t number = begin; number < end; ++number) {
+    fetch_ahead(&carrier.rest, HB_MIN(number + POINTS_AHEAD, end - 1));
     hb_carry_point(&carrier, number);
   }
 }

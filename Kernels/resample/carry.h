@@ -45,8 +45,20 @@ HB_SHARED void hb_blend_slopes(const hb_lattice *lattice, int64_t index, float w
 
 HB_SHARED void hb_blend_at(const hb_carrier *carrier, const hb_foothold *foot, hb_blend *blend) {
   const hb_lattice *lattice = &carrier->rest.lattice;
-  const hb_cell cell = hb_part_of_cell(lattice, foot->at, foot->toward, foot->corners);
-  const unsigned group = hb_cell_group(&cell, 0, foot->corners);
+  hb_cell cell;
+  hb_start_cell(lattice, foot->at, foot->toward, &cell);
+  unsigned group = 1;
+  if (hb_ones_in(foot->corners) == 2) { // on an edge, one link tells all
+    const int far = hb_lowest_bit(foot->corners - 1);
+    unsigned link = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      link |= (unsigned)(far >> axis & 1) * (HB_LINK_DOWN(axis) << (foot->toward[axis] > 0));
+    }
+    group = (lattice->elements[cell.first] & link) != 0 ? foot->corners : 1;
+  } else {
+    cell = hb_cell_at(lattice, foot->at, foot->toward);
+    group = hb_cell_group(&cell, 0, foot->corners);
+  }
   int32_t origin[3];
   for (int axis = 0; axis < 3; ++axis) {
     origin[axis] = hb_lattice_offset(lattice, axis, cell.first);
@@ -68,7 +80,7 @@ HB_SHARED void hb_blend_at(const hb_carrier *carrier, const hb_foothold *foot, h
     const int corner = hb_lowest_bit(left);
     const float weight = hb_corner_weight(foot->fraction, corner);
     float beyond[3];
-    hb_fill_corner(lattice, &cell, foot->at, foot->toward, group, corner, origin, beyond);
+    hb_fill_corner(lattice, foot->at, foot->toward, group, corner, origin, beyond);
     for (int axis = 0; axis < 3; ++axis) {
       blend->offset[axis] += weight * beyond[axis];
     }

@@ -6,7 +6,6 @@
 #define HAUBERK_RESAMPLE_CELL_H
 
 #include "chainmail/lattice.h"
-#include "runtime/word.h"
 
 #include <math.h>
 
@@ -63,17 +62,6 @@ HB_SHARED hb_cell hb_cell_at(const hb_lattice *lattice, const int at[3], const i
     const hb_element element =
         hb_has_corner(inside, corner) ? lattice->elements[hb_corner_index(&cell, corner)] : 0;
     hb_add_corner(&cell, toward, corner, element);
-  }
-  return cell;
-}
-
-// The same, reading only some corners.
-HB_SHARED hb_cell hb_part_of_cell(const hb_lattice *lattice, const int at[3], const int toward[3],
-                                  unsigned corners) {
-  hb_cell cell;
-  for (corners &= hb_start_cell(lattice, at, toward, &cell); corners != 0; corners &= corners - 1) {
-    const int corner = hb_lowest_bit(corners);
-    hb_add_corner(&cell, toward, corner, lattice->elements[hb_corner_index(&cell, corner)]);
   }
   return cell;
 }

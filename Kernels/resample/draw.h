@@ -347,7 +347,7 @@ HB_SHARED void hb_draw_group(const hb_raster *raster, const int patch[3], int nu
   for (unsigned left = HB_ALL_CORNERS & ~shape.octants; left != 0; left &= left - 1) {
     const int corner = hb_lowest_bit(left);
     float beyond[3];
-    hb_fill_corner(lattice, &cell, shape.at, toward, shape.octants, corner, shape.offset, beyond);
+    hb_fill_corner(lattice, shape.at, toward, shape.octants, corner, shape.offset, beyond);
     moved |= hb_longest(beyond) > 0;
     HB_UNROLL
     for (int vertex = 1; vertex < 8; ++vertex) { // constant subscripts keep the shape in registers

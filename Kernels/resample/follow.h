@@ -58,9 +58,9 @@ HB_SHARED hb_foothold hb_foothold_at(const int at[3], const double place[3]) {
     const float apart = (float)(place[axis] - at[axis]);
     const bool level = fabsf(apart) < HB_ON_EDGE;
     foot.at[axis] = at[axis];
-    foot.toward[axis] = apart < 0 ? -1 : 1;
-    foot.fraction[axis] = level ? 0 : HB_MIN(fabsf(apart), 1.0F);
-    foot.corners &= level ? hb_near_face(axis) : HB_ALL_CORNERS;
+    foot.toward[axis] = 1 - 2 * (apart < 0);
+    foot.fraction[axis] = (float)!level * HB_MIN(fabsf(apart), 1.0F);
+    foot.corners &= hb_near_face(axis) | HB_ALL_CORNERS * !level;
   }
   return foot;
 }

@@ -53,6 +53,22 @@ HB_SHARED int hb_nearest_in_window(uint32_t among, const double apart[3]) {
   return nearest;
 }
 
+// Whether surgery has taken an element or a link from the window around `at`.
+HB_SHARED bool hb_is_wounded(const hb_lattice *lattice, const int at[3], const hb_window *window) {
+  uint32_t tissue = 0;
+  uint32_t lost = 0;
+  for (int bit = 0; bit < 27; ++bit) {
+    const hb_element element = hb_window_element(lattice, at, bit);
+    tissue |= (uint32_t)hb_is_tissue(element) << bit;
+    lost |= (element & HB_MATERIAL_BITS) == HB_CARVED;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    const uint32_t touching = tissue & tissue >> hb_window_stride(axis);
+    lost |= touching & ~hb_window_layer(axis, 1) & ~window->links[axis];
+  }
+  return lost != 0;
+}
+
 HB_SHARED bool hb_are_parted(const hb_lattice *lattice, int64_t from, int64_t to) {
   double goal[3];
   hb_place_of(lattice, to, goal);
@@ -64,7 +80,7 @@ HB_SHARED bool hb_are_parted(const hb_lattice *lattice, int64_t from, int64_t to
     const hb_window window = hb_window_at(lattice, at);
     int next = hb_nearest_in_window(hb_window_group(&window, HB_WINDOW_CENTRE), apart);
     if (next == HB_WINDOW_CENTRE) {
-      if (hb_window_is_wounded(&window)) {
+      if (hb_is_wounded(lattice, at, &window)) {
         return true;
       }
       next = hb_nearest_in_window(HB_WHOLE_WINDOW, apart);

@@ -1,6 +1,6 @@
 // Windows: the 27 elements around a place on the lattice, and the links among them.
 //
-// A set of them is a word, with bit x + 3 y + 9 z for the one at (x - 1, y - 1, z - 1) from the
+// A set of them is a word, with bit 9 x + y + 3 z for the one at (x - 1, y - 1, z - 1) from the
 // centre.
 #ifndef HAUBERK_RESAMPLE_WINDOW_H
 #define HAUBERK_RESAMPLE_WINDOW_H
@@ -15,16 +15,14 @@
 #define HB_WINDOW_EDGES 0x2aa8aaaU
 
 typedef struct hb_window {
-  uint32_t tissue;
-  uint32_t carved;
   uint32_t links[3]; // those that are linked to the next one in the window along each axis
 } hb_window;
 
-HB_SHARED int hb_window_stride(int axis) { return axis == 0 ? 1 : axis == 1 ? 3 : 9; }
+HB_SHARED int hb_window_stride(int axis) { return axis == 0 ? 9 : axis == 1 ? 1 : 3; }
 
 // The nine that are `step` (-1, 0 or 1) from the centre along an axis.
 HB_SHARED uint32_t hb_window_layer(int axis, int step) {
-  const uint32_t lowest = axis == 0 ? 0x1249249U : axis == 1 ? 0x01c0e07U : 0x00001ffU;
+  const uint32_t lowest = axis == 0 ? 0x00001ffU : axis == 1 ? 0x1249249U : 0x01c0e07U;
   return lowest << (step + 1) * hb_window_stride(axis);
 }
 
@@ -38,25 +36,46 @@ HB_SHARED int64_t hb_window_index(const hb_lattice *lattice, int64_t centre, int
                                    hb_window_step(bit, 2));
 }
 
+// Whether the whole window is on the lattice.
+HB_SHARED bool hb_window_fits(const hb_lattice *lattice, const int at[3]) {
+  return (at[0] > 0) & (at[0] + 1 < lattice->size[0]) & (at[1] > 0) &
+         (at[1] + 1 < lattice->size[1]) & (at[2] > 0) & (at[2] + 1 < lattice->size[2]);
+}
+
 // What lies off the lattice is empty.
-HB_SHARED hb_window hb_window_at(const hb_lattice *lattice, const int at[3]) {
-  uint32_t inside = HB_WHOLE_WINDOW;
+HB_SHARED hb_element hb_window_element(const hb_lattice *lattice, const int at[3], int bit) {
+  int place[3];
   for (int axis = 0; axis < 3; ++axis) {
-    for (int step = -1; step <= 1; ++step) {
-      const bool off = (unsigned)(at[axis] + step) >= (unsigned)lattice->size[axis];
-      inside &= off ? ~hb_window_layer(axis, step) : HB_WHOLE_WINDOW;
+    place[axis] = at[axis] + hb_window_step(bit, axis);
+    if ((unsigned)place[axis] >= (unsigned)lattice->size[axis]) {
+      return HB_EMPTY;
     }
   }
-  hb_window window = {0, 0, {0, 0, 0}};
-  for (int row = 0; row < 9; ++row) {
-    const int64_t middle =
-        hb_lattice_index(lattice, at[0], at[1] + row % 3 - 1, at[2] + row / 3 - 1);
+  return lattice->elements[hb_lattice_index(lattice, place[0], place[1], place[2])];
+}
+
+// A row's three elements lie side by side in one word, and so do their layers' nine bits.
+HB_SHARED hb_window hb_window_at(const hb_lattice *lattice, const int at[3]) {
+  hb_window window = {{0, 0, 0}};
+  if (hb_window_fits(lattice, at)) {
+    const hb_element *centre = lattice->elements + hb_lattice_index(lattice, at[0], at[1], at[2]);
+    uint64_t layers[3] = {0, 0, 0};
     HB_UNROLL
-    for (int x = 0; x < 3; ++x) {
-      const int bit = 3 * row + x;
-      const hb_element element = inside >> bit & 1 ? lattice->elements[middle + x - 1] : 0;
-      window.tissue |= (uint32_t)hb_is_tissue(element) << bit;
-      window.carved |= (uint32_t)((element & HB_MATERIAL_BITS) == HB_CARVED) << bit;
+    for (int row = 0; row < 9; ++row) {
+      const hb_element *first = centre + hb_lattice_index(lattice, -1, row % 3 - 1, row / 3 - 1);
+      const uint64_t three = first[0] | (uint64_t)first[1] << 16 | (uint64_t)first[2] << 32;
+      HB_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        layers[axis] |= (three / HB_LINK_UP(axis) & 0x100010001U) << row;
+      }
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      window.links[axis] = (uint32_t)((layers[axis] & 0x1ffU) | (layers[axis] >> 7 & 0x1ffU << 9) |
+                                      (layers[axis] >> 14 & 0x1ffU << 18));
+    }
+  } else {
+    for (int bit = 0; bit < 27; ++bit) {
+      const hb_element element = hb_window_element(lattice, at, bit);
       for (int axis = 0; axis < 3; ++axis) {
         window.links[axis] |= (uint32_t)((element & HB_LINK_UP(axis)) != 0) << bit;
       }
@@ -74,6 +93,7 @@ HB_SHARED uint32_t hb_window_group(const hb_window *window, int bit) {
   uint32_t before = 0;
   while (group != before) {
     before = group;
+    HB_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const uint32_t links = window->links[axis];
       const int stride = hb_window_stride(axis);
@@ -81,16 +101,6 @@ HB_SHARED uint32_t hb_window_group(const hb_window *window, int bit) {
     }
   }
   return group;
-}
-
-// Whether surgery has taken an element or a link from it.
-HB_SHARED bool hb_window_is_wounded(const hb_window *window) {
-  uint32_t lost = window->carved;
-  for (int axis = 0; axis < 3; ++axis) {
-    const uint32_t touching = window->tissue & window->tissue >> hb_window_stride(axis);
-    lost |= touching & ~hb_window_layer(axis, 1) & ~window->links[axis];
-  }
-  return lost != 0;
 }
 
 #endif
