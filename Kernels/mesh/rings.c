@@ -14,7 +14,8 @@ hb_status hb_find_rings(hb_context *context, const hb_draft *draft, const int32_
   *rings = (hb_rings){.mesh = draft->mesh, .leaders = leaders};
   HB_SCRATCH(context, where, rings->first, points + 1);
   HB_SCRATCH(context, where, rings->corners, corners);
-  HB_SCRATCH(context, where, rings->ahead, corners);
+  HB_SCRATCH(context, where, rings->ahead, corners + HB_RING_BATCH);
+  HB_TRY(hb_fill(context, rings->ahead + corners, where, 0, HB_RING_BATCH * sizeof *rings->ahead));
   HB_TRY(hb_fill(context, rings->first, where, 0, (size_t)points * sizeof *rings->first));
   HB_TRY(HB_MAP(context, where, hb_count_corner, corners, rings));
   HB_TRY(hb_scan(context, where, rings->first, points, NULL));

@@ -7,12 +7,14 @@
 #include "mesh/draft.h"
 #include "runtime/scan.h"
 
+#define HB_RING_BATCH 8
+
 typedef struct hb_rings {
   hb_mesh mesh;
   const int32_t *leaders; // null, or for each point the one that stands for it (weld.h)
   int32_t *first;         // for each point, and one more: where its ring starts in the next two
   int32_t *corners;
-  int32_t *ahead; // the point at the triangle's next corner
+  int32_t *ahead; // the point at the triangle's next corner; and then a batch of zeros
 } hb_rings;
 
 // Gives scratch arrays in the mesh's memory. With `leaders`, only they have rings.

@@ -74,29 +74,54 @@ HB_SHARED void hb_find_pull(const hb_smoothing *work, int64_t point) {
   work->older[point] = none;
 }
 
-// The fourth lane comes along for nothing.
+// One pass of the recurrence. The fourth lane comes along for nothing.
 typedef hb_smoothing hb_add_term_step;
+
+#if defined(__GNUC__) && !defined(__CUDACC__)
+
+// A core cannot foresee the rings' lengths, so it takes whole batches, and gives the points beyond
+// the ring no weight. The result has the same bits as the plain form's, below.
 HB_SHARED void hb_add_term(const hb_smoothing *work, int64_t point) {
-  const hb_rings *rings = &work->rings;
-  const int32_t end = rings->first[point + 1];
+  typedef float lanes __attribute__((vector_size(sizeof(hb_shift)), may_alias));
+  static const float ramp[2 * HB_RING_BATCH] = {1, 1, 1, 1, 1, 1, 1, 1};
+  const lanes *last = (const lanes *)work->last;
+  const int32_t end = work->rings.first[point + 1];
+  lanes sum = {0, 0, 0, 0};
+  for (int64_t at = work->rings.first[point]; at < end; at += HB_RING_BATCH) {
+    const float *weights = ramp + HB_RING_BATCH - HB_MIN(end - at, HB_RING_BATCH);
+    HB_UNROLL
+    for (int i = 0; i < HB_RING_BATCH; ++i) {
+      sum += weights[i] * last[work->rings.ahead[at + i]];
+    }
+  }
+  const lanes pull = ((const lanes *)work->pulls)[point];
+  lanes *next = (lanes *)work->older + point;
+  *next = work->term * pull + work->doubling / 3 * (4 * pull[3] * sum - last[point]) - *next;
+}
+
+#else
+
+HB_SHARED void hb_add_term(const hb_smoothing *work, int64_t point) {
+  const int32_t end = work->rings.first[point + 1];
   const hb_shift pull = work->pulls[point];
   const hb_shift own = work->last[point];
   hb_shift next = work->older[point];
   hb_shift sum = {{0, 0, 0, 0}};
-  for (int32_t at = rings->first[point]; at < end; ++at) {
-    const hb_shift other = work->last[rings->ahead[at]];
+  for (int32_t at = work->rings.first[point]; at < end; ++at) {
+    const hb_shift other = work->last[work->rings.ahead[at]];
     for (int lane = 0; lane < 4; ++lane) {
       sum.along[lane] += other.along[lane];
     }
   }
-  const float third = work->doubling / 3;
-  const float weight = 4 * pull.along[3];
   for (int lane = 0; lane < 4; ++lane) {
-    next.along[lane] = work->term * pull.along[lane] +
-                       third * (weight * sum.along[lane] - own.along[lane]) - next.along[lane];
+    const float turned = 4 * pull.along[3] * sum.along[lane] - own.along[lane];
+    next.along[lane] =
+        work->term * pull.along[lane] + work->doubling / 3 * turned - next.along[lane];
   }
   work->older[point] = next;
 }
+
+#endif
 
 // Turns a float's bits into an integer of the same order, and back.
 HB_SHARED int32_t hb_rank(int32_t bits) { return bits < 0 ? bits ^ INT32_MAX : bits; }

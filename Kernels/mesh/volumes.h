@@ -20,12 +20,11 @@ HB_SHARED double hb_shell_volume(const hb_shell *shell, int term) {
          (double)(int64_t)shell->sums[4 + term] / HB_VOLUME_FRACTIONS;
 }
 
-typedef struct hb_measure_run_step {
+typedef struct hb_measuring {
   hb_shells shells;
   const float *moved;
   double scale;
-  int run; // triangles in an item
-} hb_measure_run_step;
+} hb_measuring;
 
 HB_SHARED double hb_triple_product(const double a[3], const double b[3], const double c[3]) {
   return a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) +
@@ -46,7 +45,7 @@ HB_SHARED void hb_add_volume(uint64_t sums[HB_SHELL_SUMS], int term, double volu
 }
 
 // Adds the cone from the shell's root to one triangle.
-HB_SHARED void hb_add_cone(const hb_measure_run_step *work, const hb_shell *shell,
+HB_SHARED void hb_add_cone(const hb_measuring *work, const hb_shell *shell,
                            const int32_t corners[3], uint64_t sums[HB_SHELL_SUMS]) {
   const float *points = work->shells.mesh.points;
   const float *moved = work->moved != NULL ? work->moved : points;
@@ -85,56 +84,16 @@ HB_SHARED void hb_hand_in(hb_shell *shell, uint64_t sums[HB_SHELL_SUMS]) {
   }
 }
 
-// The lanes of a warp that are on one shell leave all their sums with the first of them, so that a
-// large shell's atomics do not queue.
-HB_SHARED void hb_pool_lanes(int32_t shell, uint64_t sums[HB_SHELL_SUMS]) {
-#ifdef __CUDA_ARCH__
-  const unsigned peers = __match_any_sync(__activemask(), shell);
-  const bool first = (peers & ((1U << threadIdx.x % 32) - 1)) == 0;
-  unsigned rank = __popc(peers & ((1U << threadIdx.x % 32) - 1));
-  for (unsigned above = peers & ~1U << threadIdx.x % 32; __any_sync(peers, above != 0); rank /= 2) {
-    HB_UNROLL
-    for (int i = 0; i < HB_SHELL_SUMS; ++i) {
-      const uint64_t theirs =
-          __shfl_sync(peers, sums[i], above != 0 ? __ffs(above) - 1 : threadIdx.x % 32);
-      sums[i] += above != 0 ? theirs : 0;
-    }
-    above &= __ballot_sync(peers, rank % 2 == 0);
-  }
+// Gives a triangle's corners, and its shell, or -1 if that is not stale.
+HB_SHARED int32_t hb_stale_shell(const hb_shells *shells, int64_t triangle, int32_t corners[3]) {
   HB_UNROLL
-  for (int i = 0; i < HB_SHELL_SUMS; ++i) {
-    sums[i] = first ? sums[i] : 0;
+  for (int corner = 0; corner < 3; ++corner) {
+    corners[corner] = hb_corner_point(&shells->mesh, 3 * triangle + corner);
   }
-#else
-  (void)shell;
-  (void)sums;
-#endif
+  const int32_t shell = shells->of_point[corners[0]];
+  return shells->list[shell].stale != 0 ? shell : -1;
 }
 
-HB_SHARED void hb_measure_run(const hb_measure_run_step *work, int64_t run) {
-  const hb_shells *shells = &work->shells;
-  const int64_t end = HB_MIN((run + 1) * work->run, shells->mesh.triangle_count);
-  uint64_t sums[HB_SHELL_SUMS] = {0};
-  int32_t current = -1;
-  for (int64_t triangle = run * work->run; triangle < end; ++triangle) {
-    const int32_t corners[3] = {hb_corner_point(&shells->mesh, 3 * triangle),
-                                hb_corner_point(&shells->mesh, 3 * triangle + 1),
-                                hb_corner_point(&shells->mesh, 3 * triangle + 2)};
-    const int32_t shell = shells->of_point[corners[0]];
-    if (shells->list[shell].stale != 0) {
-      if (shell != current && current >= 0) {
-        hb_hand_in(&shells->list[current], sums);
-      }
-      current = shell;
-      hb_add_cone(work, &shells->list[shell], corners, sums);
-    }
-  }
-  if (current >= 0) {
-    hb_pool_lanes(current, sums);
-    hb_hand_in(&shells->list[current], sums);
-  }
-}
-
-HB_DECLARE_MAP(hb_measure_run)
+HB_EXTERN hb_status hb_measure_shells_cuda(hb_context *context, const hb_measuring *work);
 
 #endif
