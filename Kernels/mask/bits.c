@@ -86,7 +86,7 @@ hb_status hb_bits_within(hb_context *context, const hb_volume *volume, double lo
   HB_TRY(hb_bits_scratch(context, size[0], size[1], size[2], bits));
   const hb_interval interval = hb_interval_of_reals(volume->pixel, lower, upper);
   bits_pass pass = {*bits, volume->data, hb_threshold_rule_of(interval, 1, UINT8_MAX, 0),
-                    hb_has_avx2(context)};
+                    hb_has_avx2(context), 0};
   // Reading faults in no pages, so shorter turns cost nothing and share the work more evenly.
   return hb_parallel(context, size[1] * size[2], hb_rows_in_turn(8 * size[0]), pack_task, &pass);
 }

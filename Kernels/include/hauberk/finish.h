@@ -33,7 +33,9 @@ HB_API hb_status hb_mesh_keep_largest(hb_context *context, hb_mesh *mesh, hb_par
                                       int64_t part_count);
 
 // Removes up to the fraction `reduction` of each part's triangles by quadric edge collapse, on the
-// CPU. Lowers the counts of the mesh and the parts. Normals, if any, follow the new shape.
+// CPU. Closed pieces keep their volume; borders, and points that are not manifold, stay. Lowers the
+// counts of the mesh and the parts, and renumbers the points. Normals, if any, follow the new
+// shape.
 HB_API hb_status hb_mesh_decimate(hb_context *context, hb_mesh *mesh, hb_part *parts,
                                   int64_t part_count, double reduction);
 

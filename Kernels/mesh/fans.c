@@ -1,0 +1,344 @@
+// From a mesh's triangles to fans, and back.
+#include "mesh/fans.h"
+
+#include "runtime/parallel.h"
+
+#include <stdlib.h>
+
+// Edges near a zone's border, a few in a hundred at this size, are left to one thread.
+#define ZONE_POINTS 32768
+
+typedef struct making {
+  hb_fans *fans;
+  int32_t *bins; // HB_BINS for each thread
+  int32_t *joined;
+  hb_enclosure *pieces;
+  float *leeways;
+} making;
+
+static void lay_bins(hb_model *model, const float *points) {
+  float low[3] = {points[0], points[1], points[2]};
+  float high[3] = {points[0], points[1], points[2]};
+  for (int64_t point = 0; point < model->part.point_count; ++point) {
+    for (int axis = 0; axis < 3; ++axis) {
+      low[axis] = HB_MIN(low[axis], points[3 * point + axis]);
+      high[axis] = HB_MAX(high[axis], points[3 * point + axis]);
+    }
+  }
+  const float side = fmaxf(high[0] - low[0], fmaxf(high[1] - low[1], high[2] - low[2]));
+  memcpy(model->corner, low, sizeof low);
+  model->bins_per_mm = 32 / fmaxf(side, 1e-10F);
+}
+
+// Numbers a part's points zone by zone, and lists what each was called before.
+static void divide(const hb_fans *fans, hb_model *model, int32_t *bins) {
+  const int32_t first = (int32_t)model->part.first_point;
+  const int32_t end = first + (int32_t)model->part.point_count;
+  for (int32_t i = 0; i < model->zone_count; ++i) {
+    model->zones[i] = (hb_zone){.model = model, .first = end, .end = end, .end_bin = HB_BINS};
+  }
+  hb_zone *zone = model->zones;
+  zone->first = first;
+  if (model->zone_count == 1) {
+    for (int32_t point = first; point < end; ++point) {
+      fans->numbers[point] = fans->list[point] = point;
+    }
+    return;
+  }
+  lay_bins(model, hb_point_at(fans->mesh.points, first));
+  memset(bins, 0, HB_BINS * sizeof *bins);
+  for (int32_t point = first; point < end; ++point) {
+    fans->numbers[point] = hb_bin_of(model, hb_point_at(fans->mesh.points, point));
+    ++bins[fans->numbers[point]];
+  }
+  const int64_t share = hb_divide_up(end - first, model->zone_count);
+  for (int32_t bin = 0, next = first; bin < HB_BINS; ++bin) {
+    if (next < end && next - first >= (zone - model->zones + 1) * share) {
+      zone[0].end = zone[1].first = next;
+      zone[0].end_bin = zone[1].first_bin = bin;
+      ++zone;
+    }
+    const int32_t count = bins[bin];
+    bins[bin] = next;
+    next += count;
+  }
+  for (int32_t point = first; point < end; ++point) {
+    fans->numbers[point] = bins[fans->numbers[point]]++;
+    fans->list[fans->numbers[point]] = point;
+  }
+}
+
+// Leaves in each fan the point's own corners, in no order.
+static void gather_corners(const hb_fans *fans, const hb_part *part) {
+  memset(fans->bids + part->first_point, 0, (size_t)part->point_count * sizeof *fans->bids);
+  const int32_t end = (int32_t)(3 * (part->first_triangle + part->triangle_count));
+  for (int32_t corner = (int32_t)(3 * part->first_triangle); corner < end; ++corner) {
+    const int32_t point = fans->numbers[hb_corner_point(&fans->mesh, corner)];
+    const int count = fans->bids[point].valence;
+    fans->fans[point][count % HB_FAN_ROOM] = corner;
+    fans->bids[point].valence = (uint8_t)(count + (count <= HB_FAN_ROOM));
+  }
+}
+
+// Each part has two jobs that do not depend on each other.
+static void survey_part(void *data, int64_t job, int64_t next, int worker) {
+  (void)next;
+  const making *work = data;
+  hb_model *model = work->fans->largest_first[job / 2];
+  if (job % 2 == 0) {
+    divide(work->fans, model, work->bins + (int64_t)worker * HB_BINS);
+    gather_corners(work->fans, &model->part);
+  } else {
+    hb_find_leeways(&work->fans->mesh, &model->part, work->joined, work->pieces, work->leeways);
+  }
+}
+
+// Turns a point's corners into its neighbours, by the mesh's numbers, if they make one closed fan.
+HB_SHARED bool chain_fan(const hb_mesh *mesh, int32_t point, int valence, int32_t *fan) {
+  if (valence < 3 || valence > HB_FAN_ROOM) {
+    return false;
+  }
+  int32_t from[HB_FAN_ROOM] = {0};
+  int32_t to[HB_FAN_ROOM];
+  for (int i = 0; i < valence; ++i) {
+    const int32_t within = fan[i] % 3;
+    from[i] = hb_corner_point(mesh, fan[i] + (within == 2 ? -2 : 1));
+    to[i] = hb_corner_point(mesh, fan[i] + (within == 0 ? 2 : -1));
+  }
+  int next[HB_FAN_ROOM];
+  bool closed = true;
+  for (int i = 0; i < valence; ++i) {
+    const uint32_t found = hb_places_within(from, to[i], to[i]) & ((1U << valence) - 1);
+    closed &= (found != 0) & (to[i] != point);
+    next[i] = hb_lowest_bit(found);
+  }
+  for (int step = 0, at = 0; step < valence; ++step) {
+    fan[step] = from[at];
+    at = next[at];
+    closed &= (at == 0) == (step == valence - 1);
+  }
+  return closed;
+}
+
+HB_SHARED hb_quadric quadric_of(const float *points, int32_t point, const int32_t *fan,
+                                int valence) {
+  const float *centre = hb_point_at(points, point);
+  const float *last = hb_point_at(points, fan[valence - 1]);
+  double u[3] = {last[0] - centre[0], last[1] - centre[1], last[2] - centre[2]};
+  hb_quadric sum = {0};
+  for (int i = 0; i < valence; ++i) {
+    const float *next = hb_point_at(points, fan[i]);
+    const double v[3] = {next[0] - centre[0], next[1] - centre[1], next[2] - centre[2]};
+    const double x = u[1] * v[2] - u[2] * v[1];
+    const double y = u[2] * v[0] - u[0] * v[2];
+    const double z = u[0] * v[1] - u[1] * v[0];
+    const double weight = 1 / sqrt(x * x + y * y + z * z + 1e-300);
+    sum.xx += (float)(x * x * weight);
+    sum.xy += (float)(x * y * weight);
+    sum.xz += (float)(x * z * weight);
+    sum.yy += (float)(y * y * weight);
+    sum.yz += (float)(y * z * weight);
+    sum.zz += (float)(z * z * weight);
+    memcpy(u, v, sizeof u);
+  }
+  return sum;
+}
+
+HB_SHARED void claim_first_places(const hb_fans *fans, const hb_zone *zone) {
+  memset(fans->places + HB_PLACE_ROOM * (int64_t)zone->first, 0,
+         HB_PLACE_ROOM * (size_t)(zone->end - zone->first) * sizeof *fans->places);
+  uint64_t hashes[64]; // a batch's slots are fetched from memory together
+  for (int32_t first = zone->first; first < zone->end; first += 64) {
+    const int32_t count = HB_MIN(64, zone->end - first);
+    for (int32_t i = 0; i < count; ++i) {
+      hashes[i] = hb_hash_place(hb_point_at(fans->mesh.points, fans->list[first + i]));
+      HB_PREFETCH(hb_first_slot(fans, zone, hashes[i]));
+    }
+    for (int32_t i = 0; i < count; ++i) {
+      (void)hb_claim_place(fans, zone, hashes[i]);
+    }
+  }
+}
+
+HB_SHARED void make_zone(void *data, int64_t which, int64_t next, int worker) {
+  (void)next;
+  (void)worker;
+  const making *work = data;
+  const hb_fans *fans = work->fans;
+  const hb_zone *zone = &fans->zones[which];
+  claim_first_places(fans, zone);
+  for (int32_t point = zone->first; point < zone->end; ++point) {
+    const int32_t source = fans->list[point];
+    hb_site *site = &fans->sites[point];
+    hb_bid *bid = &fans->bids[point];
+    int32_t *fan = fans->fans[point];
+    memcpy(site->at, hb_point_at(fans->mesh.points, source), sizeof site->at);
+    bid->state = chain_fan(&fans->mesh, source, bid->valence, fan) ? HB_STALE : HB_FIXED;
+    site->quadric = (hb_quadric){.constant = HUGE_VALF};
+    if (bid->state != HB_FIXED) {
+      site->quadric = quadric_of(fans->mesh.points, source, fan, bid->valence);
+      site->leeway = work->leeways[source];
+      for (int i = 0; i < bid->valence; ++i) {
+        fan[i] = fans->numbers[fan[i]];
+      }
+    }
+  }
+}
+HB_DEFINE_VECTORISED(make_zone)
+
+// A part's zones share its triangles evenly, wherever those lie.
+static void save_fixed_triangles(void *data, int64_t which, int64_t next, int worker) {
+  (void)next;
+  (void)worker;
+  const hb_fans *fans = data;
+  hb_zone *zone = &fans->zones[which];
+  const hb_model *model = zone->model;
+  const hb_part *part = &model->part;
+  const int64_t rank = zone - model->zones;
+  const int64_t end = part->first_triangle + part->triangle_count * (rank + 1) / model->zone_count;
+  zone->first_fixed =
+      (int32_t)(part->first_triangle + part->triangle_count * rank / model->zone_count);
+  for (int64_t triangle = zone->first_fixed; triangle < end; ++triangle) {
+    int32_t *saved = fans->fixed + 3 * (int64_t)(zone->first_fixed + zone->fixed_count);
+    bool fixed = true;
+    for (int corner = 0; fixed && corner < 3; ++corner) {
+      saved[corner] = fans->numbers[hb_corner_point(&fans->mesh, 3 * triangle + corner)];
+      fixed = fans->bids[saved[corner]].state == HB_FIXED;
+    }
+    zone->fixed_count += fixed;
+  }
+}
+
+static int larger_first(const void *left, const void *right) {
+  const int64_t a = (*(hb_model *const *)left)->part.triangle_count;
+  const int64_t b = (*(hb_model *const *)right)->part.triangle_count;
+  return (a < b) - (a > b);
+}
+
+hb_status hb_make_fans(hb_context *context, const hb_draft *draft, hb_fans *fans) {
+  const hb_memory host = HB_MEMORY_HOST;
+  const int64_t points = draft->mesh.point_count;
+  *fans = (hb_fans){.mesh = draft->mesh, .model_count = draft->part_count};
+  HB_SCRATCH(context, host, fans->models, fans->model_count);
+  HB_SCRATCH(context, host, fans->largest_first, fans->model_count);
+  HB_SCRATCH(context, host, fans->zones, fans->model_count + points / ZONE_POINTS);
+  for (int64_t i = 0; i < fans->model_count; ++i) {
+    const hb_part *part = &draft->parts[i];
+    fans->models[i] = (hb_model){.part = *part,
+                                 .zones = fans->zones + fans->zone_count,
+                                 .zone_count = (int32_t)(part->point_count / ZONE_POINTS + 1)};
+    fans->zone_count += fans->models[i].zone_count;
+    fans->largest_first[i] = &fans->models[i];
+  }
+  qsort((void *)fans->largest_first, (size_t)fans->model_count, sizeof(hb_model *), larger_first);
+
+  making work = {.fans = fans};
+  HB_SCRATCH(context, host, fans->fans, points);
+  HB_SCRATCH(context, host, fans->sites, points);
+  HB_SCRATCH(context, host, fans->bids, points);
+  HB_SCRATCH(context, host, fans->list, points);
+  HB_SCRATCH(context, host, fans->numbers, points);
+  HB_SCRATCH(context, host, fans->places, HB_PLACE_ROOM * points);
+  HB_SCRATCH(context, host, fans->fixed, 3 * draft->mesh.triangle_count);
+  HB_SCRATCH(context, host, work.bins, (int64_t)hb_context_threads(context) * HB_BINS);
+  HB_SCRATCH(context, host, work.leeways, points);
+  // Until their own turn comes, these two arrays have room to spare.
+  work.joined = (int32_t *)fans->places;
+  work.pieces = (hb_enclosure *)fans->sites;
+  void *const fresh[] = {fans->fans, fans->sites, fans->bids};
+  const size_t bytes[] = {(size_t)points * sizeof(hb_fan), (size_t)points * sizeof(hb_site),
+                          (size_t)points * sizeof(hb_bid)};
+  hb_fault_in(context, 3, fresh, bytes);
+
+  hb_stage(context, 0, 0.1);
+  HB_TRY(hb_parallel(context, 2 * fans->model_count, 1, survey_part, &work));
+  hb_stage(context, 0.1, 0.3);
+  HB_TRY(hb_parallel(context, fans->zone_count, 1, HB_VECTORISED(context, make_zone), &work));
+  hb_parallel_quietly(context, fans->zone_count, 1, save_fixed_triangles, fans);
+  return HB_OK;
+}
+
+// A bit for each triangle of a point's fan that has no earlier free point.
+static uint32_t own_triangles(const hb_fans *fans, int32_t point) {
+  const int valence = fans->bids[point].state == HB_FIXED ? 0 : fans->bids[point].valence;
+  uint32_t yielding = 0;
+  for (int i = 0; i < valence; ++i) {
+    const int32_t other = fans->fans[point][i];
+    yielding |= (uint32_t)((other > point) | (fans->bids[other].state == HB_FIXED)) << i;
+  }
+  return yielding & (yielding | (yielding & 1) << valence) >> 1;
+}
+
+static void count_zone(void *data, int64_t which, int64_t next, int worker) {
+  (void)next;
+  (void)worker;
+  const hb_fans *fans = data;
+  hb_zone *zone = &fans->zones[which];
+  int32_t points = 0;
+  int32_t triangles = zone->fixed_count;
+  for (int32_t point = zone->first; point < zone->end; ++point) {
+    if (fans->bids[point].state != HB_GONE) {
+      fans->list[zone->first + points++] = point;
+      triangles += hb_ones_in(own_triangles(fans, point));
+    }
+  }
+  zone->listed = zone->point_count = points;
+  zone->triangle_count = triangles;
+}
+
+static void store_points(void *data, int64_t which, int64_t next, int worker) {
+  (void)next;
+  (void)worker;
+  const hb_fans *fans = data;
+  const hb_zone *zone = &fans->zones[which];
+  for (int32_t i = 0; i < zone->listed; ++i) {
+    const int32_t point = fans->list[zone->first + i];
+    fans->numbers[point] = zone->point_count + i;
+    memcpy(fans->mesh.points + 3 * (int64_t)fans->numbers[point], fans->sites[point].at,
+           sizeof fans->sites->at);
+  }
+}
+
+static void store_triangles(void *data, int64_t which, int64_t next, int worker) {
+  (void)next;
+  (void)worker;
+  const hb_fans *fans = data;
+  const hb_zone *zone = &fans->zones[which];
+  int64_t corner = 3 * (int64_t)zone->triangle_count;
+  for (int32_t i = 0; i < 3 * zone->fixed_count; ++i) {
+    hb_store_corner(&fans->mesh, corner++, fans->numbers[fans->fixed[3 * zone->first_fixed + i]]);
+  }
+  for (int32_t i = 0; i < zone->listed; ++i) {
+    const int32_t point = fans->list[zone->first + i];
+    for (uint32_t left = own_triangles(fans, point); left != 0; left &= left - 1) {
+      const int at = hb_lowest_bit(left);
+      const int after = at + 1 == fans->bids[point].valence ? 0 : at + 1;
+      hb_store_corner(&fans->mesh, corner++, fans->numbers[point]);
+      hb_store_corner(&fans->mesh, corner++, fans->numbers[fans->fans[point][at]]);
+      hb_store_corner(&fans->mesh, corner++, fans->numbers[fans->fans[point][after]]);
+    }
+  }
+}
+
+void hb_store_fans(const hb_context *context, hb_fans *fans) {
+  hb_parallel_quietly(context, fans->zone_count, 1, count_zone, fans);
+  int32_t points = 0;
+  int32_t triangles = 0;
+  for (hb_model *model = fans->models; model < fans->models + fans->model_count; ++model) {
+    model->part.first_point = points;
+    model->part.first_triangle = triangles;
+    for (hb_zone *zone = model->zones; zone < model->zones + model->zone_count; ++zone) {
+      const hb_zone counted = *zone;
+      zone->point_count = points;
+      zone->triangle_count = triangles;
+      points += counted.point_count;
+      triangles += counted.triangle_count;
+    }
+    model->part.point_count = points - model->part.first_point;
+    model->part.triangle_count = triangles - model->part.first_triangle;
+  }
+  fans->mesh.point_count = points;
+  fans->mesh.triangle_count = triangles;
+  hb_parallel_quietly(context, fans->zone_count, 1, store_points, fans);
+  hb_parallel_quietly(context, fans->zone_count, 1, store_triangles, fans);
+}
