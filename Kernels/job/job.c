@@ -47,7 +47,11 @@ static hb_status make_mask(running *run) {
     double least = 0;
     double greatest = 0;
     HB_TRY(hb_volume_range(context, &run->scan, &least, &greatest));
-    hb_warn(context, "the mask is empty: the scan's values run from %g to %g", least, greatest);
+    if (isnan(least)) {
+      hb_warn(context, "the mask is empty: the scan has no finite value");
+    } else {
+      hb_warn(context, "the mask is empty: the scan's values run from %g to %g", least, greatest);
+    }
   }
   return HB_OK;
 }
