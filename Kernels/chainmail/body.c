@@ -125,9 +125,9 @@ static hb_status build(hb_body *body, const hb_volume *scan, const hb_body_optio
     HB_TRY(classify_blocks(body, options->materials, &numbers));
   }
 
-  // The costs of a typical job: a pull, its relaxation and its outputs.
+  // The costs of a typical job: a pull, settling, and the outputs.
   const double elements = (double)body->lattice.count;
-  hb_workload workload = {elements * 2e-4, 1 + elements * 1e-6, 0, 0};
+  hb_workload workload = {elements * 2e-3, 10 + elements * 1e-5, 0, 0};
   hb_workload_add(&workload, scan->memory, hb_volume_bytes(scan));
   HB_TRY(hb_choose(context, &workload, &body->memory));
   HB_TRY(link_and_fix(body, options, numbers));
