@@ -6,9 +6,9 @@
 static hb_status check_options(const hb_surface *surface, const hb_finish_options *options) {
   hb_context *context = surface->context;
   HB_TRY(hb_check_smoothing(context, options->smooth));
-  if (!(options->decimate >= 0 && options->decimate < 1)) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT,
-                   "the reduction is %g, and must be at least 0 and below 1", options->decimate);
+  if (!(options->decimate >= 0 && options->decimate <= 1)) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the reduction is %g, and must be 0 to 1",
+                   options->decimate);
   }
   return HB_OK;
 }
@@ -92,7 +92,8 @@ static hb_status finish(hb_surface *surface, const hb_finish_options *given, hb_
     HB_TRY(hb_surface_write(surface, mesh));
   }
   if (options.decimate > 0) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT, "this version cannot decimate");
+    hb_stage(context, share, 1);
+    return hb_mesh_decimate(context, mesh, parts, surface->part_count, options.decimate);
   }
   return HB_OK;
 }

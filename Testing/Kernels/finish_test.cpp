@@ -299,18 +299,22 @@ TEST_P(Finish, KeepsEachPartsLargestPiece) {
 
 TEST_P(Finish, ASurfaceTakesTheStepsInTurn) {
   const Image<uint8_t> image = random_balls(3);
-  for (int choice = 0; choice < 8; ++choice) {
+  for (int choice = 0; choice < 16; ++choice) {
     hb_finish_options options = hb_finish_defaults();
     options.largest = choice % 2 == 1;
-    options.smooth = choice / 2 % 2 * 0.4;
-    options.joint = choice >= 4;
-    const Mesh expected = smoothed(options.largest ? largest(labels_of(image)) : labels_of(image),
-                                   smoothing(options.smooth, options.joint, true));
-    const Mesh mesh = finished(image, options, choice >= 4 ? memory() : HB_MEMORY_HOST);
+    options.smooth = choice % 4 >= 2 ? 0.4 : 0;
+    options.joint = choice % 8 >= 4;
+    options.decimate = choice >= 8 ? 0.5 : 0;
+    Mesh expected = smoothed(options.largest ? largest(labels_of(image)) : labels_of(image),
+                             smoothing(options.smooth, options.joint, true));
+    hb_mesh view = expected.view();
+    ok(hb_mesh_decimate(context(), &view, expected.parts.data(), 3, options.decimate));
+    expected = trimmed(expected, view);
+    const Mesh mesh = finished(image, options, options.joint ? memory() : HB_MEMORY_HOST);
     EXPECT_TRUE(same(mesh, expected)) << choice;
     EXPECT_TRUE(same(mesh.part(mesh.parts.back()), expected.part(expected.parts.back())));
   }
-  const hb_finish_options all{sizeof all, true, 0.5, true, true, 0};
+  const hb_finish_options all{sizeof all, true, 0.5, true, true, 0.5};
   EXPECT_EQ(finished(Image<uint8_t>(3, 3, 3), all, memory()).point_count(), 0);
   EXPECT_EQ(hb_context_memory(context(), memory()).bytes, 0U);
 }
