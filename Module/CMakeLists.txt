@@ -14,7 +14,7 @@ endif()
 set(hauberk_vtk_components CommonCore CommonDataModel CommonExecutionModel)
 find_package(VTK 9.1 REQUIRED COMPONENTS ${hauberk_vtk_components})
 if(NOT ITK_SOURCE_DIR)
-  find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKDisplacementField ITKThresholding)
+  find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKDisplacementField ITKMesh ITKThresholding)
 endif()
 
 if(ITK_SOURCE_DIR OR EXISTS ${ITK_CMAKE_DIR}/ITKModuleExternal.cmake)

@@ -28,7 +28,8 @@ set(plumbing
 set_source_files_properties(${plumbing}
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 
-add_executable(hauberk ${plumbing} canvas.cpp meshes.cpp outputs.cpp preview.cpp)
+add_executable(hauberk
+  ${plumbing} canvas.cpp meshes.cpp names.cpp outputs.cpp preview.cpp segments.cpp)
 target_include_directories(hauberk SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hauberk PRIVATE
   Hauberk::itk CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads

@@ -19,9 +19,12 @@ struct Arguments {
   std::string input;
   std::string output;
 
-  hb_threshold_options threshold = hb_threshold_defaults();
-  bool body = false;
+  hb_mask_options threshold = hb_mask_defaults();
   hb_surface_options surface = hb_surface_defaults();
+  bool has_iso = false;
+  std::vector<int64_t> labels; // rising; none for all
+  hb_finish_options finish = hb_finish_defaults();
+  std::string mesh_format;
 
   std::string materials = "ct";
   std::string segmentation;

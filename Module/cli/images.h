@@ -3,7 +3,9 @@
 
 #include <hauberk/hauberk.h>
 
+#include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,10 +15,23 @@ class HauberkContext;
 
 namespace cli {
 
+using Colour = std::array<double, 3>; // red, green and blue, from 0 to 1
+
+// One of the segments of a Slicer segmentation.
+struct Segment {
+  int64_t label = 0; // which no other segment has
+  std::string name;
+  std::optional<Colour> colour;
+  unsigned layer = 0;
+  int64_t value = 0; // of its voxels in that layer
+};
+
 struct Image {
   hb_volume volume{};
   unsigned dimension = 3; // 2 for a picture, which is then a volume of one slice
   std::shared_ptr<void> storage;
+  std::vector<Segment> segments;
+  unsigned layers = 1; // with more, each voxel holds that many values in a row; see flatten()
 };
 
 // Uninitialised voxels in host memory.

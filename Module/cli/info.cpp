@@ -1,20 +1,34 @@
 // hauberk info: the version, the devices, and a description of a scan.
 #include "session.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace cli {
 
 void info(const Arguments &arguments) {
   Session session(arguments);
   session.report.add_machine(session.threads());
   if (!arguments.input.empty()) {
-    const Image scan = session.read(arguments.input, false);
+    const Image scan = session.read_layers(arguments.input, false);
     session.report.add_geometry(scan);
-    session.stage("info", arguments.input, [&](itk::HauberkCall &call) {
-      double least = 0;
-      double greatest = 0;
-      call.Check(hb_volume_range(call.Get(), &scan.volume, &least, &greatest));
-      session.report.add_values(scan.volume.grid, {least, greatest}, session.labels_of(scan));
-    });
+    std::array<double, 2> range{NAN, NAN};
+    std::vector<hb_label_summary> labels;
+    for (unsigned number = 0; number < scan.layers; ++number) {
+      const Image layer = session.layer_of(arguments.input, scan, number);
+      session.stage("info", arguments.input, [&](itk::HauberkCall &call) {
+        double least = 0;
+        double greatest = 0;
+        call.Check(hb_volume_range(call.Get(), &layer.volume, &least, &greatest));
+        range = {std::fmin(range[0], least), std::fmax(range[1], greatest)};
+        const auto found =
+            session.labels_of(layer, most_labels + static_cast<int64_t>(scan.segments.size()));
+        labels.insert(labels.end(), found.begin(), found.end());
+      });
+    }
+    std::sort(labels.begin(), labels.end(),
+              [](const auto &one, const auto &other) { return one.label < other.label; });
+    session.report.add_values(scan, range, labels);
     session.report.add_device(session.context().GetLastDevice());
   }
   session.print_report();

@@ -17,9 +17,23 @@ struct Typed {
   std::vector<std::pair<hb_pull_kind, std::string>> pulls;
   std::vector<std::string> cuts;
   std::vector<std::string> detached;
+  std::string labels;
   std::string relax = "settle";
   std::string interpolation = "auto";
 };
+
+void interpret_surface(const Typed &typed, Arguments &arguments) {
+  if (!typed.labels.empty()) {
+    arguments.surface.by_label = true;
+    arguments.labels = read_meshed(typed.labels);
+  }
+  if (arguments.finish.smooth < 0 || arguments.finish.smooth > 1) {
+    throw WrongCall("--smooth must be from 0 to 1");
+  }
+  if (arguments.finish.decimate < 0 || arguments.finish.decimate > 1) {
+    throw WrongCall("--decimate must be from 0 to 1");
+  }
+}
 
 // Completes the arguments, and finds what is wrong with them before any file is read.
 void interpret(const Typed &typed, Arguments &arguments) {
@@ -37,6 +51,10 @@ void interpret(const Typed &typed, Arguments &arguments) {
     arguments.detached.insert(arguments.detached.end(), labels.begin(), labels.end());
   }
   arguments.sweeps = read_relax(typed.relax);
+  interpret_surface(typed, arguments);
+  if (arguments.threshold.min_ml < 0) {
+    throw WrongCall("--min-size cannot be negative");
+  }
   if (arguments.element_size < 0) {
     throw WrongCall("--element-size cannot be negative");
   }
@@ -109,6 +127,31 @@ CLI::App *add_command(CLI::App &app, const char *name, const char *about, Typed 
 void add_bounds(CLI::App &command, Arguments &arguments) {
   add_number(command, "--lower", arguments.threshold.lower, false, "The least value inside");
   add_number(command, "--upper", arguments.threshold.upper, false, "The greatest value inside");
+}
+
+void add_meshing(CLI::App &command, Typed &typed, Arguments &arguments) {
+  hb_finish_options &finish = arguments.finish;
+  add_number(command, "--iso", arguments.surface.iso, true, "Inside is this value or more")
+      ->each([&arguments](const std::string &) { arguments.has_iso = true; });
+  command.add_option("--labels", typed.labels, "Mesh labels, or the segments of a .seg.nrrd")
+      ->type_name("all|1,5,9")
+      ->excludes("--iso");
+  command.add_option("--format", arguments.mesh_format, "Of the files in a folder. Default: vtp")
+      ->type_name("vtp|vtk|stl|ply|obj")
+      ->needs("--labels");
+  command.add_flag("--open", arguments.surface.open, "Leave the mesh open at the scan's border");
+  command.add_flag("--largest", finish.largest, "Keep the largest connected piece of each label");
+  add_number(command, "--smooth", finish.smooth, true, "3D Slicer's smoothing factor")
+      ->type_name("0..1");
+  command.add_flag("--joint", finish.joint, "Labels that touch stay in contact")->needs("--smooth");
+  command
+      .add_flag_callback(
+          "--no-keep-volume", [&finish] { finish.keep_volume = false; },
+          "Let small and thin pieces shrink, as 3D Slicer does")
+      ->disable_flag_override()
+      ->needs("--smooth");
+  add_number(command, "--decimate", finish.decimate, true, "The share of triangles to remove")
+      ->type_name("0..1");
 }
 
 // Pulls of all kinds keep the order of the line, by which warnings number them.
@@ -191,17 +234,22 @@ void declare(CLI::App &app, Typed &typed, Arguments &arguments) {
   command->add_option("IN", arguments.input, scan)->required();
   command->add_option("OUT", arguments.output, "The mask, as uint8")->required();
   add_bounds(*command, arguments);
-  command->add_flag("--body", arguments.body, "The patient in a CT, without the table")
+  command->add_flag("--body", arguments.threshold.body, "The patient in a CT, without the table")
       ->excludes("--lower", "--upper");
   add_count(*command, "--inside", arguments.threshold.inside, 255, "Default: 1");
   add_count(*command, "--outside", arguments.threshold.outside, 255, "Default: 0");
+  command->add_flag("--fill-holes", arguments.threshold.fill_holes, "Fill enclosed cavities");
+  add_number(*command, "--min-size", arguments.threshold.min_ml, true,
+             "Drop connected pieces that are smaller")
+      ->type_name("ML");
 
-  command = add("surface", "Mesh the surface at one value", surface);
+  command = add("surface", "Mesh the surface at one value, or each label", surface);
   command->add_option("IN", arguments.input, scan)->required();
-  command->add_option("OUT", arguments.output, "A .vtp, .vtk, .stl, .ply or .obj file")->required();
-  add_number(*command, "--iso", arguments.surface.iso, true, "Inside is this value or more")
+  command
+      ->add_option("OUT", arguments.output,
+                   "A .vtp, .vtk, .stl, .ply or .obj file, or a folder for a file per label")
       ->required();
-  command->add_flag("--open", arguments.surface.open, "Leave the mesh open at the scan's border");
+  add_meshing(*command, typed, arguments);
 
   command = add("deform", "Pull, press or cut tissue, with 3D ChainMail", deform);
   command->add_option("IN", arguments.input, scan)->required();

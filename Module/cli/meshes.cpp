@@ -1,8 +1,12 @@
 #include "meshes.h"
 
+#include "names.h"
 #include "outputs.h"
+#include "segments.h"
 #include "text.h"
 
+#include <vtkCellData.h>
+#include <vtkDoubleArray.h>
 #include <vtkErrorCode.h>
 #include <vtkFieldData.h>
 #include <vtkLogger.h>
@@ -18,12 +22,15 @@
 #include <vtkSTLWriter.h>
 #include <vtkStringArray.h>
 #include <vtkStringOutputWindow.h>
+#include <vtkUnsignedCharArray.h>
+#include <vtkUnsignedIntArray.h>
 #include <vtkUnstructuredGrid.h>
 #include <vtkXMLPolyDataReader.h>
 #include <vtkXMLPolyDataWriter.h>
 #include <vtkXMLUnstructuredGridWriter.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -34,6 +41,10 @@ namespace cli {
 namespace {
 
 const char *const lps_mark = "Hauberk mesh. SPACE=LPS";
+
+constexpr size_t stl_header_size = 80;
+constexpr size_t longest_comment = 1000; // readers of PLY keep a line in a fixed buffer
+constexpr double no_colour = 0.5;        // grey, as in Slicer
 
 // VTK reports most failures only as text, so this collects it in place of the terminal.
 class Complaints {
@@ -151,6 +162,61 @@ template <typename Writer> void write_xml(const std::string &path, vtkDataSet &m
   write_with(*writer, path, mesh);
 }
 
+// What name_labels() listed.
+std::vector<Segment> named_labels(vtkPolyData &mesh) {
+  vtkFieldData &field = *mesh.GetFieldData();
+  vtkDataArray *labels = field.GetArray("LabelValues");
+  vtkDataArray *colours = field.GetArray("LabelColours");
+  auto *names = vtkStringArray::SafeDownCast(field.GetAbstractArray("LabelNames"));
+  if (labels == nullptr || colours == nullptr || names == nullptr ||
+      colours->GetNumberOfComponents() != 3 ||
+      colours->GetNumberOfTuples() != labels->GetNumberOfTuples() ||
+      names->GetNumberOfValues() != labels->GetNumberOfTuples()) {
+    return {};
+  }
+  std::vector<Segment> segments;
+  for (vtkIdType number = 0; number < labels->GetNumberOfTuples(); ++number) {
+    Colour colour{};
+    colours->GetTuple(number, colour.data());
+    segments.push_back(
+        {std::llround(labels->GetComponent(number, 0)), names->GetValue(number), colour});
+  }
+  return segments;
+}
+
+// Such as `label 5 #16c547 right lung`.
+std::string comment_on(const Segment &segment, size_t most) {
+  const std::string start = "label " + std::to_string(segment.label) + ' ' +
+                            spell_colour(segment.colour.value_or(Colour{})) + ' ';
+  return start + for_header(segment.name, most - std::min(most, start.size()));
+}
+
+// Each cell's colour, by its label; null when the mesh lacks either.
+vtkSmartPointer<vtkUnsignedCharArray> cell_colours(vtkPolyData &mesh,
+                                                   const std::vector<Segment> &segments) {
+  vtkDataArray *labels = mesh.GetCellData()->GetArray("Label");
+  if (labels == nullptr || segments.empty()) {
+    return nullptr;
+  }
+  auto colours = vtkSmartPointer<vtkUnsignedCharArray>::New();
+  colours->SetName("Colours");
+  colours->SetNumberOfComponents(3);
+  colours->SetNumberOfTuples(labels->GetNumberOfTuples());
+  const Segment *segment = nullptr;
+  for (vtkIdType cell = 0; cell < labels->GetNumberOfTuples(); ++cell) {
+    const int64_t label = std::llround(labels->GetComponent(cell, 0));
+    if (segment == nullptr || segment->label != label) {
+      segment = find_segment(segments, label);
+    }
+    for (int channel = 0; channel < 3; ++channel) {
+      const double share =
+          segment != nullptr && segment->colour ? (*segment->colour)[channel] : no_colour;
+      colours->SetValue(3 * cell + channel, static_cast<unsigned char>(std::lround(255 * share)));
+    }
+  }
+  return colours;
+}
+
 void write_vtp(const std::string &path, vtkPolyData &mesh) {
   vtkNew<vtkStringArray> space;
   space->SetName("SPACE");
@@ -168,8 +234,12 @@ void write_vtk(const std::string &path, vtkPolyData &mesh) {
 }
 
 void write_stl(const std::string &path, vtkPolyData &mesh) {
+  std::string header = lps_mark;
+  if (const std::vector<Segment> segments = named_labels(mesh); segments.size() == 1) {
+    header += ' ' + comment_on(segments[0], stl_header_size - header.size() - 2);
+  }
   vtkNew<vtkSTLWriter> writer;
-  writer->SetHeader(lps_mark);
+  writer->SetHeader(header.c_str());
   writer->SetFileTypeToBinary();
   write_with(*writer, path, mesh);
 }
@@ -178,7 +248,17 @@ void write_ply(const std::string &path, vtkPolyData &mesh) {
   vtkNew<vtkPLYWriter> writer;
   writer->AddComment("SPACE=LPS");
   writer->SetFileTypeToBinary();
-  write_with(*writer, path, mesh);
+  const std::vector<Segment> segments = named_labels(mesh);
+  for (const Segment &segment : segments) {
+    writer->AddComment(comment_on(segment, longest_comment));
+  }
+  vtkNew<vtkPolyData> coloured;
+  coloured->ShallowCopy(&mesh);
+  if (const auto colours = cell_colours(mesh, segments)) {
+    coloured->GetCellData()->AddArray(colours);
+    writer->SetArrayName(colours->GetName());
+  }
+  write_with(*writer, path, *coloured);
 }
 
 // VTK's writer has no comments, so its file is copied in after one.
@@ -188,6 +268,9 @@ void write_obj(const std::string &path, vtkPolyData &mesh) {
   write_with(*writer, bare, mesh);
   std::ofstream file(path, std::ios::binary);
   file << "# " << lps_mark << '\n';
+  for (const Segment &segment : named_labels(mesh)) {
+    file << "# " << comment_on(segment, longest_comment) << '\n';
+  }
   if (std::filesystem::file_size(bare) > 0) {
     file << std::ifstream(bare, std::ios::binary).rdbuf();
   }
@@ -202,15 +285,19 @@ struct Format {
   void (*write)(const std::string &, vtkPolyData &);
 };
 
-Format format_of(const std::string &path) {
-  static const std::map<std::string, Format> formats = {
+const std::map<std::string, Format> &formats() {
+  static const std::map<std::string, Format> all = {
       {".vtp", {read_with<vtkXMLPolyDataReader>, write_vtp}},
       {".vtk", {read_with<vtkPolyDataReader>, write_vtk}},
       {".stl", {read_with<vtkSTLReader>, write_stl}},
       {".ply", {read_ply, write_ply}},
       {".obj", {read_with<vtkOBJReader>, write_obj}}};
-  const auto found = formats.find(extension_of(path));
-  if (found == formats.end()) {
+  return all;
+}
+
+Format format_of(const std::string &path) {
+  const auto found = formats().find(extension_of(path));
+  if (found == formats().end()) {
     throw WrongCall(path + ": a mesh's extension must be .vtp, .vtk, .stl, .ply or .obj");
   }
   return found->second;
@@ -227,8 +314,13 @@ void flip_x_and_y(vtkDataArray *vectors) {
 
 void check_mesh_name(const std::string &path) { format_of(path); }
 
+bool is_mesh_extension(const std::string &extension) { return formats().count(extension) > 0; }
+
 vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path) {
-  const std::string header = read_text(path, 4096); // where every format but .vtp has its mark
+  std::string header = read_text(path, 4096); // where every format but .vtp has its mark
+  if (holds_arrays(path)) { // which may hold any text; a .vtk's mark is in its second line
+    header = header.substr(0, header.find('\n', header.find('\n') + 1));
+  }
 
   vtkSmartPointer<vtkPolyData> mesh = format_of(path).read(path);
   if (mesh->GetNumberOfPoints() == 0) {
@@ -243,6 +335,29 @@ vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path) {
   }
   mesh->GetFieldData()->RemoveArray("SPACE");
   return mesh;
+}
+
+void name_labels(vtkPolyData &mesh, const std::vector<Segment> &segments) {
+  vtkNew<vtkUnsignedIntArray> labels;
+  vtkNew<vtkStringArray> names;
+  vtkNew<vtkDoubleArray> colours;
+  labels->SetName("LabelValues");
+  names->SetName("LabelNames");
+  colours->SetName("LabelColours");
+  colours->SetNumberOfComponents(3);
+  for (const Segment &segment : segments) {
+    labels->InsertNextValue(static_cast<unsigned>(segment.label));
+    names->InsertNextValue(segment.name);
+    colours->InsertNextTuple(
+        segment.colour.value_or(Colour{no_colour, no_colour, no_colour}).data());
+  }
+  mesh.GetFieldData()->AddArray(labels);
+  mesh.GetFieldData()->AddArray(names);
+  mesh.GetFieldData()->AddArray(colours);
+}
+
+bool holds_arrays(const std::string &path) {
+  return extension_of(path) == ".vtp" || extension_of(path) == ".vtk";
 }
 
 void write_mesh(const std::string &path, vtkPolyData &mesh) { format_of(path).write(path, mesh); }

@@ -1,6 +1,8 @@
 // Mesh files, read and written through VTK. In memory, and as written, a mesh is in LPS.
 #pragma once
 
+#include "images.h"
+
 #include <vtkPolyData.h>
 #include <vtkSmartPointer.h>
 
@@ -12,11 +14,19 @@ namespace cli {
 
 // Refuses an extension other than .vtp, .vtk, .stl, .ply and .obj.
 void check_mesh_name(const std::string &path);
+bool is_mesh_extension(const std::string &extension);
 
 // A file that is marked as RAS is turned into LPS.
 vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path);
 
-// Marks the file as LPS, in the way that 3D Slicer looks for.
+// Lists the mesh's labels, with their names and colours, in its field data.
+void name_labels(vtkPolyData &mesh, const std::vector<Segment> &segments);
+
+// Whether the format holds arrays, such as each triangle's label.
+bool holds_arrays(const std::string &path);
+
+// Marks the file as LPS, in the way that 3D Slicer looks for. Where the format holds no arrays,
+// named labels go into its header, as far as there is room.
 void write_mesh(const std::string &path, vtkPolyData &mesh);
 
 void check_lattice_name(const std::string &path);

@@ -28,12 +28,13 @@ std::vector<fs::path> files_of(const std::string &path) {
   return files;
 }
 
+fs::path resolved(const fs::path &path) {
+  std::error_code ignored;
+  const fs::path real = fs::weakly_canonical(fs::absolute(path), ignored);
+  return real.empty() ? path : real;
+}
+
 bool is_among(const fs::path &file, const std::vector<fs::path> &files) {
-  const auto resolved = [](const fs::path &path) {
-    std::error_code ignored;
-    const fs::path real = fs::weakly_canonical(fs::absolute(path), ignored);
-    return real.empty() ? path : real;
-  };
   return std::any_of(files.begin(), files.end(), [&](const fs::path &other) {
     std::error_code missing;
     return fs::equivalent(file, other, missing) || resolved(file) == resolved(other);
@@ -110,14 +111,13 @@ void Outputs::plan(const std::string &path) {
     if (is_among(file, inputs_)) {
       throw WrongCall(file.string() + ": the output would replace an input");
     }
-    if (is_among(file, planned_)) {
+    if (!planned_.insert(resolved(file)).second) {
       throw WrongCall(file.string() + ": two outputs have this name");
     }
     std::error_code ignored;
     if (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored)) {
       throw FileFailure(file.string(), "exists, and is not a regular file");
     }
-    planned_.push_back(file);
   }
   const fs::path folder =
       fs::path(path).parent_path() / (".hauberk-" + std::to_string(std::random_device()()));

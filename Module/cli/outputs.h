@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,7 +44,7 @@ public:
 
 private:
   std::vector<std::filesystem::path> inputs_;
-  std::vector<std::filesystem::path> planned_;
+  std::set<std::filesystem::path> planned_;             // with links resolved
   std::map<std::string, std::filesystem::path> hidden_; // the folder for each output
   std::vector<std::filesystem::path> made_folders_;     // the innermost first
 };

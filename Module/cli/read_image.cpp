@@ -5,11 +5,13 @@
 #include "images.h"
 #include "outputs.h"
 #include "rare_formats.h"
+#include "segments.h"
 
 #include "itkGDCMImageIO.h"
 #include "itkGDCMSeriesFileNames.h"
 #include "itkHauberkContext.h"
 #include "itkImageIOFactory.h"
+#include "itkMetaDataObject.h"
 #include "itkMetaImageIO.h"
 #include "itkNiftiImageIO.h"
 #include "itkNrrdImageIO.h"
@@ -75,8 +77,8 @@ private:
   int usual_ = dup(fileno(stderr));
 };
 
-hb_pixel pixel_of(const itk::ImageIOBase &io) {
-  if (io.GetNumberOfComponents() != 1) {
+hb_pixel pixel_of(const itk::ImageIOBase &io, unsigned layers = 1) {
+  if (io.GetNumberOfComponents() != layers) {
     throw Refusal("has " + std::to_string(io.GetNumberOfComponents()) +
                   " values a voxel (colours or vectors), and a scan has one");
   }
@@ -222,6 +224,16 @@ itk::ImageIOBase::Pointer rare_reader_for(const std::string &path) {
   return io;
 }
 
+std::vector<Segment> segments_of(const itk::ImageIOBase &io) {
+  std::map<std::string, std::string> header;
+  for (const std::string &key : io.GetMetaDataDictionary().GetKeys()) {
+    if (key.rfind("Segment", 0) == 0) {
+      itk::ExposeMetaData(io.GetMetaDataDictionary(), key, header[key]);
+    }
+  }
+  return read_segments(header, io.GetNumberOfComponents());
+}
+
 Image read_file(itk::HauberkContext &context, const std::string &path) {
   if (!std::ifstream(path)) {
     throw Refusal(std::string("cannot be opened: ") + std::strerror(errno));
@@ -235,7 +247,12 @@ Image read_file(itk::HauberkContext &context, const std::string &path) {
   }
   io->SetFileName(path);
   io->ReadImageInformation();
-  Image image = make_image(context, grid_of(*io), pixel_of(*io));
+  const bool nrrd = dynamic_cast<itk::NrrdImageIO *>(io.GetPointer()) != nullptr;
+  std::vector<Segment> segments = nrrd ? segments_of(*io) : std::vector<Segment>();
+  const unsigned layers = segments.empty() ? 1 : io->GetNumberOfComponents();
+  Image image = make_image(context, grid_of(*io), pixel_of(*io, layers), layers);
+  image.segments = std::move(segments);
+  image.layers = layers;
   image.dimension = std::min(io->GetNumberOfDimensions(), 3U);
   select_everything(*io);
   if (const auto *vtk = dynamic_cast<itk::VTKImageIO *>(io.GetPointer())) {

@@ -1,5 +1,7 @@
 #include "report.h"
 
+#include "names.h"
+#include "segments.h"
 #include "text.h"
 
 #include <nlohmann/json.hpp>
@@ -22,6 +24,28 @@ double voxel_ml(const hb_grid &grid) {
                              d[1] * (d[3] * d[8] - d[5] * d[6]) +
                              d[2] * (d[3] * d[7] - d[4] * d[6]);
   return std::fabs(determinant) * grid.spacing[0] * grid.spacing[1] * grid.spacing[2] / 1000;
+}
+
+// The start of a label's entry.
+Json name_label(const Image &image, int64_t label) {
+  Json entry = {{"label", label}};
+  if (const Segment *segment = find_segment(image.segments, label)) {
+    entry["name"] = segment->name;
+    if (segment->colour) {
+      entry["colour"] = *segment->colour;
+    }
+  }
+  return entry;
+}
+
+// The end of a label's line, which is where text of any length does least harm.
+std::string colour_and_name(const Image &image, int64_t label) {
+  const Segment *segment = find_segment(image.segments, label);
+  if (segment == nullptr) {
+    return "";
+  }
+  return (segment->colour ? ", " + spell_colour(*segment->colour) : "") +
+         (segment->name.empty() ? "" : ", " + for_terminal(segment->name));
 }
 
 } // namespace
@@ -79,6 +103,10 @@ void Report::add_geometry(const Image &scan) {
   say("size", format("%sx%sx%s, %s", std::to_string(grid.size[0]).c_str(),
                      std::to_string(grid.size[1]).c_str(), std::to_string(grid.size[2]).c_str(),
                      pixels[scan.volume.pixel]));
+  if (scan.layers > 1) {
+    at("layers") = scan.layers;
+    say("layers", std::to_string(scan.layers));
+  }
   say("spacing", format("%g, %g, %g mm", grid.spacing[0], grid.spacing[1], grid.spacing[2]));
   say("origin", spelled(grid.origin) + " (" + space() + ")");
 
@@ -110,18 +138,20 @@ void Report::add_geometry(const Image &scan) {
                        least[1], most[1], least[2], most[2]));
 }
 
-void Report::add_values(const hb_grid &grid, const std::array<double, 2> &range,
+void Report::add_values(const Image &scan, const std::array<double, 2> &range,
                         const std::vector<hb_label_summary> &labels) {
   at("range") = range;
   say("values", format("%.10g to %.10g", range[0], range[1]));
   for (const hb_label_summary &label : labels) {
-    const double ml = static_cast<double>(label.voxels) * voxel_ml(grid);
-    at("labels").push_back({{"label", label.label},
-                            {"voxels", label.voxels},
-                            {"ml", ml},
-                            {"centroid", shown(label.centroid)}});
+    const double ml = static_cast<double>(label.voxels) * voxel_ml(scan.volume.grid);
+    Json entry = name_label(scan, label.label);
+    entry["voxels"] = label.voxels;
+    entry["ml"] = ml;
+    entry["centroid"] = shown(label.centroid);
+    at("labels").push_back(entry);
     say("label " + std::to_string(label.label),
-        format("%.2f mL, centroid %s", ml, spelled(label.centroid).c_str()));
+        format("%.2f mL, centroid %s", ml, spelled(label.centroid).c_str()) +
+            colour_and_name(scan, label.label));
   }
 }
 
@@ -140,6 +170,32 @@ void Report::add_mesh(int64_t points, int64_t triangles, std::optional<double> m
   }
   say("surface", std::to_string(points) + " points, " + std::to_string(triangles) + " triangles" +
                      (ml ? format(", %.1f mL", *ml) : ""));
+}
+
+void Report::add_area(double mm2) {
+  at("area_mm2") = mm2;
+  say("area", format("%.1f mm^2", mm2));
+}
+
+void Report::add_label_surface(const Image &labels, const LabelSurface &surface) {
+  const hb_part &part = surface.part;
+  const double ml = static_cast<double>(part.voxels) * voxel_ml(labels.volume.grid);
+  Json entry = name_label(labels, part.label);
+  entry["voxels"] = part.voxels;
+  entry["voxel_ml"] = ml;
+  if (surface.ml) {
+    entry["surface_ml"] = *surface.ml;
+  }
+  entry["area_mm2"] = surface.area;
+  entry["points"] = part.point_count;
+  entry["triangles"] = part.triangle_count;
+  if (!surface.file.empty()) {
+    entry["file"] = surface.file;
+  }
+  at("labels").push_back(entry);
+  say("label " + std::to_string(part.label),
+      format("voxels %.3f mL, ", ml) + (surface.ml ? format("mesh %.3f mL, ", *surface.ml) : "") +
+          format("%.1f mm^2", surface.area) + colour_and_name(labels, part.label));
 }
 
 void Report::add_lattice(const hb_grid &grid) {

@@ -10,6 +10,14 @@
 
 namespace cli {
 
+// One label's mesh. An open one has no volume.
+struct LabelSurface {
+  hb_part part;
+  std::optional<double> ml;
+  double area;
+  std::string file; // empty unless it has one of its own
+};
+
 class Report {
 public:
   explicit Report(const Arguments &arguments);
@@ -25,10 +33,12 @@ public:
 
   void add_machine(int threads);
   void add_geometry(const Image &scan);
-  void add_values(const hb_grid &grid, const std::array<double, 2> &range,
+  void add_values(const Image &scan, const std::array<double, 2> &range,
                   const std::vector<hb_label_summary> &labels);
   void add_mask(const hb_grid &grid, int64_t voxels);
   void add_mesh(int64_t points, int64_t triangles, std::optional<double> ml);
+  void add_area(double mm2);
+  void add_label_surface(const Image &labels, const LabelSurface &surface);
   void add_lattice(const hb_grid &grid);
   void add_pulls(const hb_deform_report &result);
   void add_interpolation(hb_interpolation interpolation, bool chosen);

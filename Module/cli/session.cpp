@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include "outputs.h"
+#include "segments.h"
 #include "text.h"
 
 #include <chrono>
@@ -64,6 +65,33 @@ void Session::stage(const char *name, const std::string &file,
 }
 
 Image Session::read(const std::string &path, bool solid) {
+  const Image image = read_layers(path, solid);
+  return join_layers(path, image, 0, image.layers);
+}
+
+Image Session::layer_of(const std::string &path, const Image &image, unsigned layer) {
+  return join_layers(path, image, layer, layer + 1);
+}
+
+Image Session::join_layers(const std::string &path, const Image &image, unsigned first,
+                           unsigned end) {
+  if (image.layers == 1) {
+    return image;
+  }
+  Flattened flat;
+  stage("read", path, [&](itk::HauberkCall &) { flat = flatten(*context_, image, first, end); });
+  if (flat.overlaps > 0) {
+    warn(path + ": segments overlap in " + std::to_string(flat.overlaps) +
+         " voxels, and each of those goes to the segment that is listed last");
+  }
+  if (flat.strays > 0) {
+    warn(path + ": " + std::to_string(flat.strays) +
+         " voxels are left out, as no segment of their layer has their value");
+  }
+  return flat.labels;
+}
+
+Image Session::read_layers(const std::string &path, bool solid) {
   Image image;
   std::vector<std::string> warnings;
   stage("read", path, [&](itk::HauberkCall &) { image = read_image(*context_, path, warnings); });

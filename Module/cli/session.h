@@ -21,8 +21,13 @@ public:
   void stage(const char *name, const std::string &file,
              const std::function<void(itk::HauberkCall &)> &work);
 
-  // Reads an image; with `solid`, one that is not 3D is refused.
+  // Reads an image; with `solid`, one that is not 3D is refused. The layers of a segmentation
+  // become one label image, with a warning if segments overlap.
   Image read(const std::string &path, bool solid = true);
+
+  // The same, but the layers stay, for layer_of() to give one at a time as label images.
+  Image read_layers(const std::string &path, bool solid = true);
+  Image layer_of(const std::string &path, const Image &image, unsigned layer);
 
   void warn(const std::string &message);
 
@@ -38,6 +43,7 @@ public:
   Report report;
 
 private:
+  Image join_layers(const std::string &path, const Image &image, unsigned first, unsigned end);
   void show_progress(const char *name, double fraction);
   void hide_progress();
 

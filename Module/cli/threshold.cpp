@@ -9,28 +9,18 @@ void threshold(const Arguments &arguments) {
   check_image_name(arguments.output);
   outputs.plan(arguments.output);
   Session session(arguments);
-  const Image scan = session.read(arguments.input, arguments.body);
+  const Image scan = session.read(arguments.input, arguments.threshold.body);
   check_grid_fits(arguments.output, scan.volume.grid);
 
   const Image mask = make_image(session.context(), scan.volume.grid, HB_UINT8);
   int64_t voxels = 0;
   session.stage("threshold", arguments.input, [&](itk::HauberkCall &call) {
-    hb_threshold_options options = arguments.threshold;
-    options.inside = 1;
-    options.outside = 0;
-    call.Check(arguments.body ? hb_mask_body(call.Get(), &scan.volume, &mask.volume)
-                              : hb_threshold(call.Get(), &scan.volume, &options, &mask.volume));
-    session.report.add_device(arguments.body ? HB_DEVICE_CPU : hb_context_last_device(call.Get()));
-    call.SetStage(1, 1);
-    call.Check(hb_mask_count(call.Get(), &mask.volume, &voxels));
-    if (arguments.threshold.inside != 1 || arguments.threshold.outside != 0) {
-      options = arguments.threshold;
-      options.lower = options.upper = 1;
-      call.Check(hb_threshold(call.Get(), &mask.volume, &options, &mask.volume));
-    }
+    call.Check(hb_make_mask(call.Get(), &scan.volume, &arguments.threshold, &mask.volume, &voxels));
+    session.report.add_device(hb_context_last_device(call.Get()));
   });
   if (voxels == 0) {
-    session.warn_empty("the mask", scan);
+    session.warn_empty(arguments.threshold.min_ml > 0 ? "after --min-size, the mask" : "the mask",
+                       scan);
   }
   session.stage("write", arguments.output, [&](itk::HauberkCall &) {
     outputs.write(arguments.output,

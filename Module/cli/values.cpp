@@ -115,6 +115,19 @@ std::vector<int64_t> read_detached(const std::string &text) {
   return labels;
 }
 
+std::vector<int64_t> read_meshed(const std::string &text) {
+  std::vector<int64_t> labels;
+  for (const std::string &part : text == "all" ? std::vector<std::string>() : split(text, ',')) {
+    if (!read_label(part, labels.emplace_back()) || labels.back() > UINT32_MAX) {
+      throw WrongCall("--labels " + text +
+                      ": expected all, or whole labels from 1 to 4294967295, such as 1,5,9");
+    }
+  }
+  std::sort(labels.begin(), labels.end());
+  labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
+  return labels;
+}
+
 int read_relax(const std::string &text) {
   int sweeps = text == "settle" ? HB_SETTLE : 0;
   if (text != "none" && text != "settle" && !read_count(text, sweeps)) {

@@ -19,6 +19,7 @@ hb_pull read_press(const std::string &text);
 hb_cut read_cut(const std::string &text, bool ras);
 
 std::vector<int64_t> read_detached(const std::string &text);
+std::vector<int64_t> read_meshed(const std::string &text); // rising, once each; none for `all`
 int read_relax(const std::string &text);
 void read_device(const std::string &text, hb_context_options &options);
 

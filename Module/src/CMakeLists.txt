@@ -18,7 +18,7 @@ if(hauberk_packaged_itk)
     $<BUILD_INTERFACE:${Hauberk_BINARY_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk>)
   target_include_directories(Hauberk SYSTEM PUBLIC "$<BUILD_INTERFACE:${ITK_INCLUDE_DIRS}>")
-  target_link_libraries(Hauberk PUBLIC ITKCommon ITKTransform)
+  target_link_libraries(Hauberk PUBLIC ITKCommon ITKMesh ITKTransform)
   install(TARGETS Hauberk EXPORT HauberkTargets)
   install(DIRECTORY ../include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk)
   install(FILES ${export_header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk)

@@ -1,6 +1,7 @@
 #include "itkPolyDataObject.h"
 
 #include <vtkCellArray.h>
+#include <vtkCellData.h>
 #include <vtkFloatArray.h>
 #include <vtkNew.h>
 #include <vtkPointData.h>
@@ -8,6 +9,7 @@
 #include <vtkTrivialProducer.h>
 #include <vtkTypeInt32Array.h>
 #include <vtkTypeInt64Array.h>
+#include <vtkUnsignedIntArray.h>
 
 #include <algorithm>
 #include <limits>
@@ -82,30 +84,106 @@ void Assemble(hb_mesh &mesh, bool normals, vtkPolyData &polyData) {
   polyData.SetPolys(triangles);
 }
 
+// A mesh with no buffers yet. VTK's offsets into the corners have the corners' own type.
+hb_mesh MeshOfSize(int64_t points, int64_t triangles) {
+  const bool narrow = std::max(points, 3 * triangles) <= std::numeric_limits<int32_t>::max();
+  return {nullptr,        nullptr, nullptr,  narrow ? HB_INT32 : HB_INT64,
+          HB_MEMORY_HOST, points,  triangles};
+}
+
+void AddLabels(const std::vector<hb_part> &parts, vtkPolyData &polyData) {
+  unsigned int *values = nullptr;
+  const auto labels = MakeArray<vtkUnsignedIntArray>(values, 1, polyData.GetNumberOfPolys());
+  for (const hb_part &part : parts) {
+    values = std::fill_n(values, part.triangle_count, static_cast<unsigned int>(part.label));
+  }
+  labels->SetName("Label");
+  polyData.GetCellData()->SetScalars(labels);
+}
+
+template <typename TAction> void WithCorners(const hb_mesh &mesh, TAction action) {
+  mesh.index_type == HB_INT32 ? action(static_cast<int32_t *>(mesh.triangles))
+                              : action(static_cast<int64_t *>(mesh.triangles));
+}
+
+void CopyPart(const MeshPart &from, const hb_mesh &to, int64_t firstPoint, int64_t firstTriangle) {
+  const hb_part &part = from.part;
+  std::copy_n(from.mesh.points + 3 * part.first_point, 3 * part.point_count,
+              to.points + 3 * firstPoint);
+  if (to.normals != nullptr) {
+    std::copy_n(from.mesh.normals + 3 * part.first_point, 3 * part.point_count,
+                to.normals + 3 * firstPoint);
+  }
+  WithCorners(from.mesh, [&](const auto *source) {
+    WithCorners(to, [&](auto *target) {
+      for (int64_t corner = 0; corner < 3 * part.triangle_count; ++corner) {
+        target[3 * firstTriangle + corner] = static_cast<std::decay_t<decltype(*target)>>(
+            source[3 * part.first_triangle + corner] - part.first_point + firstPoint);
+      }
+    });
+  });
+}
+
 } // namespace
 
-hb_mesh ExtractSurface(HauberkCall &call, const hb_volume &volume,
-                       const hb_surface_options &options, bool normals, vtkPolyData &polyData) {
+SurfaceMaker::SurfaceMaker(HauberkCall &call, const hb_volume &volume,
+                           const hb_surface_options &options)
+    : m_ByLabel(options.by_label), m_Result(vtkSmartPointer<vtkPolyData>::New()) {
   hb_surface *counted = nullptr;
-  call.SetStage(0, 0.5);
   const hb_status status = hb_surface_count(call.Get(), &volume, &options, &counted);
-  const std::unique_ptr<hb_surface, void (*)(hb_surface *)> surface(counted, hb_surface_destroy);
+  m_Surface.reset(counted);
   call.Check(status);
+}
 
-  hb_mesh mesh{};
-  mesh.memory = HB_MEMORY_HOST;
-  mesh.point_count = hb_surface_points(counted);
-  mesh.triangle_count = hb_surface_triangles(counted);
-  // VTK's offsets into the corners have the corners' own type.
-  const int64_t largest = std::max(mesh.point_count, 3 * mesh.triangle_count);
-  mesh.index_type = largest <= std::numeric_limits<int32_t>::max() ? HB_INT32 : HB_INT64;
+void SurfaceMaker::Write(HauberkCall &call, const hb_finish_options &finish, bool normals) {
+  const auto surface = std::move(m_Surface);
+  m_Mesh = MeshOfSize(hb_surface_points(surface.get()), hb_surface_triangles(surface.get()));
+  m_Parts.resize(static_cast<size_t>(hb_surface_part_count(surface.get())));
+  Assemble(m_Mesh, normals, *m_Result);
+  call.Check(hb_surface_finish(surface.get(), &finish, &m_Mesh, m_Parts.data()));
+}
 
-  vtkNew<vtkPolyData> result; // apart, so that a failure leaves no half-written mesh
-  Assemble(mesh, normals, *result);
-  call.SetStage(0.5, 1);
-  call.Check(hb_surface_write(counted, &mesh));
-  polyData.ShallowCopy(result);
-  return mesh;
+void SurfaceMaker::Decimate(HauberkCall &call, double reduction) {
+  if (m_Mesh.triangle_count > 0) {
+    call.Check(hb_mesh_decimate(call.Get(), &m_Mesh, m_Parts.data(),
+                                static_cast<int64_t>(m_Parts.size()), reduction));
+  }
+}
+
+void SurfaceMaker::Deliver(vtkPolyData &polyData) {
+  if (m_Mesh.point_count < m_Result->GetNumberOfPoints() ||
+      m_Mesh.triangle_count < m_Result->GetNumberOfPolys()) {
+    const auto smaller = vtkSmartPointer<vtkPolyData>::New();
+    hb_mesh mesh = MeshOfSize(m_Mesh.point_count, m_Mesh.triangle_count);
+    Assemble(mesh, m_Mesh.normals != nullptr, *smaller);
+    CopyPart({m_Mesh, {0, 0, 0, mesh.point_count, 0, mesh.triangle_count}}, mesh, 0, 0);
+    m_Mesh = mesh;
+    m_Result = smaller;
+  }
+  if (m_ByLabel) {
+    AddLabels(m_Parts, *m_Result);
+  }
+  polyData.ShallowCopy(m_Result);
+}
+
+void JoinLabels(const std::vector<MeshPart> &parts, vtkPolyData &polyData) {
+  std::vector<hb_part> joined;
+  int64_t points = 0;
+  int64_t triangles = 0;
+  bool normals = true;
+  for (const auto &[mesh, part] : parts) {
+    joined.push_back(
+        {part.label, part.voxels, points, part.point_count, triangles, part.triangle_count});
+    points += part.point_count;
+    triangles += part.triangle_count;
+    normals = normals && (mesh.normals != nullptr || part.point_count == 0);
+  }
+  hb_mesh whole = MeshOfSize(points, triangles);
+  Assemble(whole, normals, polyData);
+  for (size_t number = 0; number < parts.size(); ++number) {
+    CopyPart(parts[number], whole, joined[number].first_point, joined[number].first_triangle);
+  }
+  AddLabels(joined, polyData);
 }
 
 void ViewMesh(const hb_mesh &mesh, vtkPolyData &polyData) {

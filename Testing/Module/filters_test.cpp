@@ -332,6 +332,96 @@ TEST_P(Filters, SurfaceKeepsOnePolyDataThatAVtkPipelineFollows) {
   EXPECT_EQ(mesh->GetNumberOfPoints(), 0);
 }
 
+TEST_P(Filters, SurfaceGivesLabelsAndTheirParts) {
+  const auto filter = make<MarchingCubes>(blocks());
+  filter->UseLabelsOn();
+  filter->Update();
+  std::vector<std::pair<int64_t, int64_t>> found;
+  vtkDataArray *labels = filter->GetPolyData()->GetCellData()->GetArray("Label");
+  for (const hb_part &part : filter->GetParts()) {
+    found.emplace_back(part.label, part.voxels);
+    EXPECT_EQ(labels->GetTuple1(part.first_triangle), part.label);
+    EXPECT_EQ(labels->GetTuple1(part.first_triangle + part.triangle_count - 1), part.label);
+  }
+  EXPECT_EQ(found, (decltype(found){{2, 1}, {300, 385}, {70000, 384}}));
+
+  filter->UseLabelsOff();
+  filter->Update();
+  EXPECT_EQ(filter->GetPolyData()->GetCellData()->GetArray("Label"), nullptr);
+  EXPECT_EQ(filter->GetParts().size(), 1U);
+
+  filter->SetLabels({300, 9});
+  filter->Update();
+  EXPECT_NE(warnings.find("label 9"), std::string::npos) << warnings;
+  const vtkIdType all = filter->GetPolyData()->GetNumberOfPolys();
+  filter->KeepLargestPieceOn();
+  filter->Update();
+  EXPECT_EQ(filter->GetPolyData()->GetNumberOfPolys(), all - 8);
+  filter->SetDecimationFactor(0.5);
+  filter->Update();
+  EXPECT_NEAR(filter->GetPolyData()->GetNumberOfPolys(), (all - 8) / 2.0, 2);
+  EXPECT_EQ(filter->GetParts().at(0).point_count, filter->GetPolyData()->GetNumberOfPoints());
+  EXPECT_TRUE(measure(*filter->GetPolyData()).closed);
+  filter->SetDecimationFactor(1.5);
+  EXPECT_NE(error_of(*filter).find("0 to 1"), std::string::npos);
+}
+
+TEST_P(Filters, SurfaceIsSmoothedWithOrWithoutGuardAndContact) {
+  const auto filter = make<MarchingCubes>(blocks());
+  filter->SetLabels({2});
+  filter->SetSmoothingFactor(0.5);
+  filter->Update();
+  EXPECT_GT(measure(*filter->GetPolyData()).volume, 0.899 / 6);
+  filter->KeepVolumeOff();
+  filter->Update();
+  EXPECT_LT(measure(*filter->GetPolyData()).volume, 0.01);
+
+  filter->SetLabels({300, 70000});
+  filter->KeepLargestPieceOn();
+  filter->Update();
+  EXPECT_EQ(twin_points(*filter->GetPolyData()), 0);
+  filter->JointSmoothingOn();
+  filter->Update();
+  EXPECT_EQ(twin_points(*filter->GetPolyData()), 64);
+}
+
+TEST_P(Filters, SurfaceMakesAnItkMeshOnlyWhenAsked) {
+  const auto filter = make<MarchingCubes>(blocks());
+  filter->SetLabels({70000});
+  filter->Update();
+  EXPECT_EQ(filter->GetNumberOfOutputs(), 1U);
+  const auto expect_same = [&](MarchingCubes::OutputMeshType &mesh, float label) {
+    vtkPolyData &twin = *filter->GetPolyData();
+    ASSERT_EQ(mesh.GetNumberOfPoints(), twin.GetNumberOfPoints());
+    ASSERT_EQ(mesh.GetNumberOfCells(), twin.GetNumberOfPolys());
+    vtkNew<vtkIdList> corners;
+    for (vtkIdType cell = 0; cell < twin.GetNumberOfPolys(); ++cell) {
+      twin.GetPolys()->GetCellAtId(cell, corners);
+      for (int corner = 0; corner < 3; ++corner) {
+        const Point place = mesh.GetPoint(mesh.GetCells()->ElementAt(cell)->GetPointIds()[corner]);
+        ASSERT_EQ(place, Point(twin.GetPoint(corners->GetId(corner))));
+      }
+      ASSERT_EQ(mesh.GetCellData()->ElementAt(cell), label);
+    }
+  };
+  const MarchingCubes::OutputMeshType::Pointer mesh = filter->GetMesh();
+  expect_same(*mesh, 70000);
+  filter->SetLabels({2});
+  mesh->Update();
+  EXPECT_EQ(mesh->GetNumberOfCells(), 8U);
+  expect_same(*mesh, 2);
+  const vtkMTimeType made = filter->GetPolyData()->GetMTime();
+  mesh->Update();
+  filter->Update();
+  EXPECT_EQ(filter->GetPolyData()->GetMTime(), made);
+
+  mesh->DisconnectPipeline();
+  filter->SetLabels({300});
+  filter->Update();
+  expect_same(*filter->GetMesh(), 300);
+  EXPECT_EQ(mesh->GetNumberOfCells(), 8U);
+}
+
 TEST_P(Filters, ChainMailStopsARowAgainstFixedTissue) {
   const Scan::RegionType row({{4, 0, 0}}, {{11, 1, 1}});
   const auto filter = make<ChainMail>(draw<Scan>(row, [](auto) { return 1; }));

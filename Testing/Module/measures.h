@@ -10,6 +10,9 @@
 #include <vtkPolyData.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -42,6 +45,17 @@ inline void place_awkwardly(itk::ImageBase<3> &image) {
   image.SetDirection(itk::Matrix<double, 3, 3>(vnl_matrix_fixed<double, 3, 3>(rows)));
   image.SetSpacing(std::array<double, 3>{1, 1.25, 2}.data());
   image.SetOrigin(point(10, -20, 30));
+}
+
+// Labels 300 and 70000 are blocks that touch at 64 voxels. 300 also has a stray voxel; 2 is one.
+inline itk::Image<float, 3>::Pointer blocks() {
+  return draw<itk::Image<float, 3>>({{{0, 0, 0}}, {{18, 10, 10}}}, [](auto at) {
+    if (at[1] == 0 && at[2] == 0 && at[0] >= 15 && at[0] != 16) {
+      return at[0] == 15 ? 2 : 300;
+    }
+    const bool inside = *std::min_element(at.begin(), at.end()) > 0 && at[1] < 9 && at[2] < 9;
+    return !inside || at[0] > 12 ? 0 : at[0] < 7 ? 300 : 70000;
+  });
 }
 
 struct Measures {
@@ -77,6 +91,35 @@ inline Measures measure(vtkPolyData &mesh) {
   result.closed =
       edges == opposites && std::adjacent_find(edges.begin(), edges.end()) == edges.end();
   return result;
+}
+
+// Of a closed mesh: whether one walk around each point meets all its triangles.
+inline bool has_one_fan_a_point(vtkPolyData &mesh) {
+  std::vector<std::map<vtkIdType, vtkIdType>> rims(mesh.GetNumberOfPoints());
+  vtkNew<vtkIdList> corners;
+  for (vtkIdType cell = 0; cell < mesh.GetNumberOfPolys(); ++cell) {
+    mesh.GetPolys()->GetCellAtId(cell, corners);
+    for (int at = 0; at < 3; ++at) {
+      rims[corners->GetId(at)][corners->GetId((at + 1) % 3)] = corners->GetId((at + 2) % 3);
+    }
+  }
+  return std::all_of(rims.begin(), rims.end(), [](auto &rim) {
+    for (auto step = rim.begin(); step != rim.end();) {
+      step = rim.find(rim.extract(step).mapped());
+    }
+    return rim.empty();
+  });
+}
+
+// The points that lie where an earlier one does.
+inline vtkIdType twin_points(vtkPolyData &mesh) {
+  std::set<std::array<double, 3>> places;
+  for (vtkIdType number = 0; number < mesh.GetNumberOfPoints(); ++number) {
+    std::array<double, 3> place{};
+    mesh.GetPoint(number, place.data());
+    places.insert(place);
+  }
+  return mesh.GetNumberOfPoints() - static_cast<vtkIdType>(places.size());
 }
 
 // The greatest distance between points of the same number.

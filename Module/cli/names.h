@@ -1,0 +1,18 @@
+// A user's text, made safe for the place where it goes. Bytes that are unsafe there become %XX, as
+// in a URL, and the text is cut between letters if it would take more than `most` bytes.
+#pragma once
+
+#include <string>
+
+namespace cli {
+
+// Part of a file's name, on any system. Letters of other alphabets stay.
+std::string for_file_name(const std::string &text, size_t most);
+
+// Printable ASCII that no reader of a mesh's header takes for a keyword.
+std::string for_header(const std::string &text, size_t most);
+
+// One line with no control character.
+std::string for_terminal(const std::string &text);
+
+} // namespace cli
