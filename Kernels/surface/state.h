@@ -22,8 +22,13 @@ typedef struct hb_patches {
 
 struct hb_surface {
   hb_context *context;
-  hb_memory memory; // of the field and the cubes
-  void *voxel_copy; // null when the caller's voxels are used in place
+  hb_volume volume;
+  bool open;
+  int64_t first_slice;
+  int64_t slice_count;
+  int64_t slab_slices; // 0 while the whole fits in memory; otherwise the cubes have no arrays
+  hb_memory memory;    // of the field and the cubes
+  void *voxel_copy;    // null when the caller's voxels are used in place
   hb_iso_field field;
   hb_cubes cubes;
   bool mirrored;       // the grid is left-handed
@@ -34,6 +39,15 @@ struct hb_surface {
   hb_part *parts; // in host memory
   int64_t part_count;
 };
+
+HB_EXTERN hb_status hb_place_field(hb_context *context, const hb_grid *grid, hb_iso_field *field);
+
+// Sizes the field and the cubes for the surface's slices, with no arrays yet.
+HB_EXTERN void hb_lay_out_slab(hb_surface *surface);
+
+// These go through an iso-surface in slabs when memory is short. `mesh` is in either memory.
+HB_EXTERN hb_status hb_count_iso(hb_surface *surface);
+HB_EXTERN hb_status hb_write_surface(hb_surface *surface, const hb_mesh *mesh);
 
 // Fill the cubes' arrays and the totals.
 HB_EXTERN hb_status hb_surface_count_cpu(hb_surface *surface);

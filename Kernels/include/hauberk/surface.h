@@ -36,7 +36,8 @@ static inline hb_surface_options hb_surface_defaults(void) {
 typedef struct hb_surface hb_surface;
 
 // Classifies the volume and counts its surface. The voxels must stay unchanged until
-// hb_surface_destroy().
+// hb_surface_destroy(). An iso-surface that does not fit the device's memory is counted and written
+// in slabs, with the same result.
 HB_API hb_status hb_surface_count(hb_context *context, const hb_volume *volume,
                                   const hb_surface_options *options, hb_surface **surface);
 

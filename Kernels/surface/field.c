@@ -1,0 +1,48 @@
+// Where a grid's points lie in space, and how far they keep from the voxels.
+#include "surface/state.h"
+
+// The largest coordinate, in magnitude, that a point can have.
+static double largest_coordinate(const hb_affine *to_point, const int64_t size[3]) {
+  double largest = 0;
+  for (int corner = 0; corner < 8; ++corner) {
+    double index[3];
+    double point[3];
+    for (int axis = 0; axis < 3; ++axis) {
+      index[axis] = (double)(size[axis] * (corner >> axis & 1)) - 0.5;
+    }
+    hb_affine_point(to_point, index, point);
+    largest = fmax(fmax(largest, fabs(point[0])), fmax(fabs(point[1]), fabs(point[2])));
+  }
+  return largest;
+}
+
+hb_status hb_place_field(hb_context *context, const hb_grid *grid, hb_iso_field *field) {
+  field->to_point = hb_affine_of(grid);
+  const double largest = largest_coordinate(&field->to_point, grid->size);
+  if (largest > FLT_MAX) {
+    return HB_FAIL(context, HB_ERROR_DATA, "the volume reaches %g mm, beyond a float32 point",
+                   largest);
+  }
+  const double float_step = fmax(ldexp(FLT_EPSILON, ilogb(largest)), FLT_TRUE_MIN);
+  const hb_affine to_index = hb_affine_inverse(&field->to_point);
+  bool resolved = true;
+  for (int axis = 0; axis < 3; ++axis) {
+    double edge = 0;
+    for (int row = 0; row < 3; ++row) {
+      edge = hypot(edge, field->to_point.linear[row][axis]);
+      field->to_normal.linear[row][axis] = to_index.linear[axis][row] * grid->spacing[0];
+    }
+    const double margin = fmax(1e-3, 4 * float_step / edge);
+    resolved &= margin <= 0.5;
+    field->margin[axis] = fmin(margin, 0.5);
+    field->size[axis] = grid->size[axis];
+    field->stride[axis] = axis == 0 ? 1 : field->stride[axis - 1] * grid->size[axis - 1];
+  }
+  if (!resolved) {
+    hb_warn(context,
+            "the voxels are too small for float32 points %g mm from the origin: "
+            "the surface may have zero-area triangles",
+            largest);
+  }
+  return HB_OK;
+}
