@@ -11,7 +11,7 @@
 typedef struct making {
   hb_fans *fans;
   int32_t *bins; // HB_BINS for each thread
-  int32_t *joined;
+  hb_shells shells;
   hb_enclosure *pieces;
   float *leeways;
 } making;
@@ -89,7 +89,7 @@ static void survey_part(void *data, int64_t job, int64_t next, int worker) {
     divide(work->fans, model, work->bins + (int64_t)worker * HB_BINS);
     gather_corners(work->fans, &model->part);
   } else {
-    hb_find_leeways(&work->fans->mesh, &model->part, work->joined, work->pieces, work->leeways);
+    hb_find_leeways(&work->shells, &model->part, work->pieces, work->leeways);
   }
 }
 
@@ -233,6 +233,7 @@ hb_status hb_make_fans(hb_context *context, const hb_draft *draft, hb_fans *fans
   qsort((void *)fans->largest_first, (size_t)fans->model_count, sizeof(hb_model *), larger_first);
 
   making work = {.fans = fans};
+  HB_TRY(hb_find_shells(context, draft, &work.shells));
   HB_SCRATCH(context, host, fans->fans, points);
   HB_SCRATCH(context, host, fans->sites, points);
   HB_SCRATCH(context, host, fans->bids, points);
@@ -242,9 +243,7 @@ hb_status hb_make_fans(hb_context *context, const hb_draft *draft, hb_fans *fans
   HB_SCRATCH(context, host, fans->fixed, 3 * draft->mesh.triangle_count);
   HB_SCRATCH(context, host, work.bins, (int64_t)hb_context_threads(context) * HB_BINS);
   HB_SCRATCH(context, host, work.leeways, points);
-  // Until their own turn comes, these two arrays have room to spare.
-  work.joined = (int32_t *)fans->places;
-  work.pieces = (hb_enclosure *)fans->sites;
+  HB_SCRATCH(context, host, work.pieces, work.shells.count);
   void *const fresh[] = {fans->fans, fans->sites, fans->bids};
   const size_t bytes[] = {(size_t)points * sizeof(hb_fan), (size_t)points * sizeof(hb_site),
                           (size_t)points * sizeof(hb_bid)};

@@ -7,7 +7,7 @@
 #ifndef HAUBERK_MESH_FANS_H
 #define HAUBERK_MESH_FANS_H
 
-#include "mesh/draft.h"
+#include "mesh/shells.h"
 #include "runtime/word.h"
 
 #include <string.h>
@@ -111,13 +111,12 @@ HB_EXTERN void hb_store_fans(const hb_context *context, hb_fans *fans);
 typedef struct hb_enclosure {
   double six_volumes;
   uint64_t imbalance; // 0 when each edge is run as often one way as the other
-  int32_t first_point;
   int32_t points;
 } hb_enclosure;
 
-// Gives each point of a part its leeway. All three arrays have an entry for each point of the mesh.
-HB_EXTERN void hb_find_leeways(const hb_mesh *mesh, const hb_part *part, int32_t *joined,
-                               hb_enclosure *pieces, float *leeways);
+// Gives each point of a part its leeway. `pieces` has room for every shell of the mesh.
+HB_EXTERN void hb_find_leeways(const hb_shells *shells, const hb_part *part, hb_enclosure *pieces,
+                               float *leeways);
 
 // A bit for each place of a fan, in use or not, that holds a point from `least` to `most`.
 HB_SHARED uint32_t hb_places_within(const int32_t *fan, int32_t least, int32_t most) {
