@@ -213,12 +213,13 @@ HB_SHARED bool hb_triangles_hold(const hb_rim *rim, const float place[3], const 
       const float was = hb_dot(normals[0], normals[0]);
       const float is = hb_dot(normals[1], normals[1]);
       const float turn = hb_dot(normals[0], normals[1]);
+      const float leans[2] = {hb_dot(normals[0], up), hb_dot(normals[1], up)};
       const float shape = is / (longest[1] * longest[1]); // squared
       const int32_t holds =
           (turn * fabsf(turn) >= hb_least_turn_cosine * hb_least_turn_cosine * was * is) &
           (shape > hb_least_shape * hb_least_shape) &
           ((shape > fair) | (was <= fair * longest[0] * longest[0])) &
-          ((hb_dot(normals[1], up) > 0) | (hb_dot(normals[0], up) <= 0));
+          ((leans[1] > 0) | (leans[0] <= 0));
       broken |= (i < rim->count) & !holds;
     }
   }

@@ -208,7 +208,7 @@ static void plan_part(void *data, int64_t which, int64_t next, int worker) {
       fmin(passing_share * bids, fmax(bids_per_collapse * model->wanted, bids / 32.0)) / stride;
   uint32_t rank = 0;
   int32_t passing = counts[0];
-  while (passing < aim) {
+  while (passing == 0 || passing < aim) {
     passing += counts[++rank];
   }
   const uint32_t bar = ((rank + 1) << RANK_SHIFT) - 1;
