@@ -77,6 +77,9 @@ HB_EXTERN hb_status hb_find_anchors(hb_body *body, hb_piece *anchors);
 // Sets HB_HELD on the elements of every handle.
 HB_EXTERN hb_status hb_mark_handles(hb_body *body);
 
+// hb_body_release() for a call that has failed, and so may be cancelled.
+HB_EXTERN hb_status hb_let_go(hb_body *body, int number);
+
 // Frees a handle's elements and envelopes, and leaves HB_HELD as it is.
 HB_EXTERN void hb_drop_handle(hb_body *body, int number);
 

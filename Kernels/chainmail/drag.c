@@ -60,7 +60,7 @@ static hb_status grab(hb_body *body, const hb_handle *handle, int *number) {
   hb_stage(body->context, 0.1, 1);
   const hb_status status = prepare(body, *number);
   if (status != HB_OK) {
-    (void)hb_body_release(body, *number);
+    (void)hb_let_go(body, *number);
   }
   return status;
 }

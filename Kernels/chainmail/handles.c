@@ -17,6 +17,11 @@ static bool any_element(const hb_body *body, int64_t index, const void *data) {
   return true;
 }
 
+static const char *too_far(const hb_body *body) {
+  return hb_is_coarse(&body->blocks) ? "more than two elements from any tissue"
+                                     : "more than two voxels from any tissue";
+}
+
 // Lists the one movable element nearest the ball's centre.
 static hb_status snap(hb_body *body, const hb_handle *handle, const hb_ball *ball,
                       int64_t **indices, int64_t *count) {
@@ -32,8 +37,7 @@ static hb_status snap(hb_body *body, const hb_handle *handle, const hb_ball *bal
     HB_TRY(hb_list_elements(body, &box, true, any_element, NULL, indices, count));
     return HB_FAIL(body->context, HB_ERROR_DATA, "the handle at (%g, %g, %g) LPS is %s",
                    handle->point[0], handle->point[1], handle->point[2],
-                   *count > 0 ? "inside fixed tissue, which cannot move"
-                              : "more than two voxels from any tissue");
+                   *count > 0 ? "inside fixed tissue, which cannot move" : too_far(body));
   }
   double least = HUGE_VAL;
   for (int64_t i = 0; i < *count; ++i) {
@@ -139,14 +143,18 @@ void hb_drop_handle(hb_body *body, int number) {
   body->grips[number] = (hb_grip){0};
 }
 
+hb_status hb_let_go(hb_body *body, int number) {
+  HB_TRY(mark(body, &body->pieces[number], 0));
+  hb_drop_handle(body, number);
+  return hb_mark_handles(body); // they may overlap
+}
+
 static hb_status release(hb_body *body, int number) {
   if (number < 0 || number >= HB_MAX_HANDLES || body->pieces[number].count == 0) {
     return HB_FAIL(body->context, HB_ERROR_ARGUMENT, "handle %d is not held", number);
   }
   HB_TRY(hb_resume(body->context, body->memory));
-  HB_TRY(mark(body, &body->pieces[number], 0));
-  hb_drop_handle(body, number);
-  return hb_mark_handles(body); // they may overlap
+  return hb_let_go(body, number);
 }
 
 hb_status hb_body_release(hb_body *body, int number) {
@@ -165,9 +173,8 @@ static hb_status locate(hb_body *body, const double point[3], double in_scan[3])
   hb_tally best;
   HB_TRY(HB_FOLD(context, body->memory, hb_rank_nearness, body->lattice.count, &step, &best));
   if (best.most == 0) {
-    return HB_FAIL(context, HB_ERROR_DATA,
-                   "the point (%g, %g, %g) LPS is more than two voxels from any tissue", point[0],
-                   point[1], point[2]);
+    return HB_FAIL(context, HB_ERROR_DATA, "the point (%g, %g, %g) LPS is %s", point[0], point[1],
+                   point[2], too_far(body));
   }
   double place[3];
   hb_place_of(&body->lattice, (int64_t)best.most % HB_RANKED_INDICES, place);

@@ -128,7 +128,8 @@ hb_status hb_link_elements(hb_body *body, const hb_materials *materials, const u
   }
   if (fixed != NULL && !all.any_masked) {
     return HB_FAIL(context, HB_ERROR_DATA,
-                   "the fixed mask covers no tissue: it is empty, or lies elsewhere in space");
+                   "the fixed mask covers no tissue: it is empty, lies elsewhere in space, or "
+                   "falls between the voxels' centres");
   }
   hb_keep(context, work.lattice.elements);
   body->host_elements = work.lattice.elements;

@@ -144,7 +144,9 @@ static hb_status check_gains(const hb_body *body, const char *role, const groupi
     }
     if (label == 0) {
       return HB_FAIL(body->context, HB_ERROR_DATA,
-                     "%s covers no tissue: it is empty, or lies elsewhere in space", role);
+                     "%s covers no tissue: it is empty, lies elsewhere in space, or falls between "
+                     "the voxels' centres",
+                     role);
     }
     const bool crowded = hb_is_coarse(&body->blocks) && asked->label_count > 1;
     return HB_FAIL(body->context, HB_ERROR_DATA,

@@ -87,6 +87,10 @@ static hb_status detach(hb_body *body, const hb_volume *segmentation, const int6
   }
   uint8_t *groups = NULL;
   HB_TRY(hb_select_elements(body, segmentation, "the segmentation", labels, label_count, &groups));
+  if (hb_is_coarse(&body->blocks)) {
+    hb_warn(body->context, "a detached label parts along the edges of the larger elements, so some "
+                           "of its surface stays behind; voxels part it exactly");
+  }
   hb_separate_step step = {body->lattice, NULL, false};
   HB_TRY(place_groups(body, groups, &step));
   return separate(body, &step);

@@ -1,5 +1,5 @@
 // One deformation from start to end, and saying why it fell short.
-#include "chainmail/lattice.h"
+#include "chainmail/body.h"
 #include "hauberk/job.h"
 #include "runtime/call.h"
 
@@ -75,6 +75,19 @@ static hb_status settle(hb_body *body) {
   return hb_body_settle(body);
 }
 
+static hb_status hold_and_pull(hb_body *body, const hb_deform_options *options, hb_move *moves,
+                               int *held, hb_deform_report *report) {
+  hb_context *context = hb_body_context(body);
+  const int count = options->pull_count;
+  for (; *held < count; ++*held) {
+    hb_stage(context, 0.1 * *held / count, 0.1 * (*held + 1) / count);
+    report->pulls[*held] = options->pulls[*held];
+    HB_TRY(hold(body, options->segmentation, &report->pulls[*held], &moves[*held]));
+  }
+  hb_stage(context, 0.1, 0.15);
+  return hb_body_pull(body, moves, count, &report->reach);
+}
+
 static hb_status deform(hb_body *body, const hb_deform_options *given, hb_deform_report *result) {
   hb_context *context = hb_body_context(body);
   hb_deform_options options = hb_deform_defaults();
@@ -88,13 +101,14 @@ static hb_status deform(hb_body *body, const hb_deform_options *given, hb_deform
   }
   hb_deform_report report = {.pull_count = count};
   hb_move moves[HB_MAX_HANDLES];
-  for (int i = 0; i < count; ++i) {
-    hb_stage(context, 0.1 * i / count, 0.1 * (i + 1) / count);
-    report.pulls[i] = options.pulls[i];
-    HB_TRY(hold(body, options.segmentation, &report.pulls[i], &moves[i]));
+  int held = 0;
+  const hb_status status = hold_and_pull(body, &options, moves, &held, &report);
+  if (status != HB_OK) { // nothing has moved, so leave no pins in the way of another try
+    while (held > 0) {
+      (void)hb_let_go(body, moves[--held].handle);
+    }
+    return status;
   }
-  hb_stage(context, 0.1, 0.15);
-  HB_TRY(hb_body_pull(body, moves, count, &report.reach));
   report.reach.stopped = pull_of(moves, count, report.reach.stopped);
   report.reach.held_by = pull_of(moves, count, report.reach.held_by);
   explain(body, &report);

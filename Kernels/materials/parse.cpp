@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <set>
 #include <stdexcept>
@@ -211,12 +212,16 @@ hb_status load_preset(hb_context *context, const char *name, hb_materials **resu
   if (name == nullptr) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the preset's name is null");
   }
+  char names[128] = "";
   for (const Preset &preset : presets) {
+    const size_t used = std::strlen(names);
+    std::snprintf(names + used, sizeof names - used, "%s%s", used > 0 ? ", " : "", preset.name);
     if (std::strcmp(name, preset.name) == 0) {
       return parse(context, preset.text, std::strlen(preset.text), result);
     }
   }
-  return HB_FAIL(context, HB_ERROR_ARGUMENT, "there is no materials preset named \"%s\"", name);
+  return HB_FAIL(context, HB_ERROR_ARGUMENT,
+                 "there is no materials preset named \"%s\"; there are %s", name, names);
 }
 
 } // namespace

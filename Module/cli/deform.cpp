@@ -105,10 +105,17 @@ void deform(const Arguments &arguments) {
   session.report.add_device(hb_body_device(body->Get()));
   session.report.add_lattice(hb_body_grid(body->Get()));
   operate(arguments, session, *body, labels, carved);
-  session.stage("deform", arguments.input, [&](HauberkCall &call) {
-    session.report.add_pulls(
-        body->Deform(call, arguments.pulls, arguments.sweeps, volume_of(labels)));
-  });
+  if (arguments.pulls.empty() && (!arguments.cuts.empty() || !arguments.detached.empty())) {
+    session.warn("nothing moved: a cut or a detached label opens only when it is pulled");
+  }
+  const bool pulls_label =
+      std::any_of(arguments.pulls.begin(), arguments.pulls.end(),
+                  [](const hb_pull &pull) { return pull.kind == HB_PULL_LABEL; });
+  session.stage("deform", pulls_label ? arguments.segmentation : arguments.input,
+                [&](HauberkCall &call) {
+                  session.report.add_pulls(
+                      body->Deform(call, arguments.pulls, arguments.sweeps, volume_of(labels)));
+                });
   if (labels.storage) {
     session.stage("measure", arguments.segmentation, [&](HauberkCall &call) {
       session.report.add_label_volumes(body->MeasureLabels(call, labels.volume));

@@ -163,10 +163,10 @@ public:
   vtkSmartPointer<vtkUnstructuredGrid> ComputeHexahedra();
 
   /** The common fraction that fitted of the last drag, or else of the pulls: 0 to 1. */
-  double GetReached() const { return m_Report.reach.reached; }
+  double GetReached() { return GetReport().reach.reached; }
 
   /** What held them back, and where each press landed. */
-  itkGetConstReferenceMacro(Report, hb_deform_report);
+  const hb_deform_report &GetReport();
 
   // Outputs. A change here leaves the body as it is.
 

@@ -251,6 +251,12 @@ auto ChainMailDeformationImageFilter<TIn, TOut, TLabels>::Act(TWork work) {
   });
 }
 
+template <typename TIn, typename TOut, typename TLabels>
+const hb_deform_report &ChainMailDeformationImageFilter<TIn, TOut, TLabels>::GetReport() {
+  Ask([](HauberkCall &) {});
+  return m_Report;
+}
+
 // Actions
 
 template <typename TIn, typename TOut, typename TLabels>
@@ -308,7 +314,7 @@ double ChainMailDeformationImageFilter<TIn, TOut, TLabels>::DragHandles(const Mo
   Act([&](HauberkCall &call) {
     call.Check(hb_body_drag(m_Body->Get(), plain, static_cast<int>(count), &m_Report.reach));
   });
-  return GetReached();
+  return m_Report.reach.reached;
 }
 
 template <typename TIn, typename TOut, typename TLabels>
@@ -639,7 +645,7 @@ void ChainMailDeformationImageFilter<TIn, TOut, TLabels>::PrintSelf(std::ostream
   os << indent << "Interpolation: " << (m_Interpolation == HB_LINEAR ? "linear" : "nearest")
      << '\n';
   os << indent << "NumberOfMeshes: " << GetNumberOfMeshes() << '\n';
-  os << indent << "Reached: " << GetReached() << '\n';
+  os << indent << "Reached: " << m_Report.reach.reached << '\n';
   os << indent << "Context: " << GetContext() << '\n';
 }
 

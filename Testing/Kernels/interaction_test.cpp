@@ -304,6 +304,24 @@ TEST_P(Interaction, ALabelOnAnotherGridIsAHandle) {
   expect_along_row({-0.8, -0.8, -0.8, -0.7, -0.6});
 }
 
+TEST_P(Interaction, AFailedDeformationOrACancelledGrabLeavesNoHandle) {
+  make_row(false);
+  hb_pull pulls[2] = {{HB_PULL_POINT, {0, 0, 0}, 0, {-1, 0, 0}, HB_ANTERIOR, 0, 0},
+                      {HB_PULL_POINT, {90, 0, 0}, 0, {}, HB_ANTERIOR, 0, 0}};
+  hb_deform_options options{sizeof options, pulls, 2, 0, nullptr};
+  EXPECT_TRUE(fails(hb_deform(body.get(), &options, nullptr), HB_ERROR_DATA, "any tissue"));
+  if (!on_cuda()) { // where the wave is one launch
+    hb_context_set_progress(context(), [](void *, double done) { return done < 0.05; }, nullptr);
+    const hb_handle handle = handle_at({1, 0, 0});
+    int number = 0;
+    EXPECT_EQ(hb_body_grab(body.get(), &handle, &number), HB_ERROR_CANCELLED);
+    hb_context_set_progress(context(), nullptr, nullptr);
+  }
+  options.pull_count = 1;
+  ok(hb_deform(body.get(), &options, nullptr));
+  expect_row(-1, 0.2);
+}
+
 TEST_P(Interaction, APointOnTheDeformedShapeIsFoundInTheScan) {
   make(random_tissue(9, 5));
   std::mt19937 random(9);

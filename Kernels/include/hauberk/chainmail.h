@@ -46,7 +46,8 @@ HB_API hb_grid hb_body_grid(const hb_body *body);
 HB_API hb_device hb_body_device(const hb_body *body);
 
 // A piece of tissue that moves as one: the movable elements within `radius` of `point` in the scan,
-// or else the nearest one, up to two voxels away. With a mask, it is the movable elements under it.
+// or else the nearest one, up to two elements away. With a mask, it is the movable elements under
+// it.
 typedef struct hb_handle {
   size_t struct_size;
   double point[3];
@@ -60,7 +61,7 @@ static inline hb_handle hb_handle_defaults(void) {
   return handle;
 }
 
-// Finds the element that is now nearest to `point`, up to two voxels away, and gives its place in
+// Finds the element that is now nearest to `point`, up to two elements away, and gives its place in
 // the scan: where to put a handle for a point picked on the deformed shape.
 HB_API hb_status hb_body_locate(hb_body *body, const double point[3], double in_scan[3]);
 

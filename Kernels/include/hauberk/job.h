@@ -70,7 +70,8 @@ typedef struct hb_deform_report {
   hb_pull pulls[HB_MAX_HANDLES]; // as asked, with each press's point, radius and vector filled in
 } hb_deform_report;
 
-// Holds a handle for each pull, moves them together, and relaxes the tissue. The handles stay held.
+// Holds a handle for each pull, moves them together, and relaxes the tissue. The handles stay held,
+// unless the pulls fail.
 // Warns, with the reason, when the pulls fall short or move nothing.
 HB_API hb_status hb_deform(hb_body *body, const hb_deform_options *options,
                            hb_deform_report *report);
