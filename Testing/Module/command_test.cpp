@@ -472,8 +472,7 @@ TEST_F(Command, ASegmentsNameStaysAName) {
         EXPECT_FALSE(has(text_of(file), "SPACE=RAS"));
       }
     }
-    report(
-        deform_ball({"--press", "left:1", "--mesh", format + "/8_SPACE=RAS." + format, "b.vtp"}));
+    report(deform_ball({"--press", "left:1", "--mesh", result["labels"][7]["file"], "b.vtp"}));
     EXPECT_LT(load_mesh("b.vtp")->GetCenter()[0], 0) << format;
   }
   EXPECT_TRUE(has(text_of("obj/4_Lé肌.obj"), "\n# label 4 #0033ff L%C3%A9%E8%82%8C\n"));
