@@ -16,6 +16,7 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - gxx_linux-64=14
+  - sysroot_linux-64=2.28 # the oldest glibc that the wheel runs on
   - cuda-version=13.0
   - cuda-nvcc=13.0
   - cuda-cudart-static=13.0

@@ -3,12 +3,19 @@
 set -euo pipefail
 prefix=$1
 shift
-files=("$@")
-if [ ${#files[@]} -eq 0 ]; then
-  mapfile -t files < <(find Kernels Module Testing -type f \
-    -regex '.*\.\(c\|h\|cu\|cuh\|cpp\|cxx\|hxx\)' | sort -r)
+given=("$@")
+if [ ${#given[@]} -eq 0 ]; then
+  mapfile -t given < <(find Kernels Module Testing Wrapping -type f | sort -r)
 fi
-clang-format --dry-run --Werror "${files[@]}"
+mapfile -t scripts < <(printf '%s\n' "${given[@]}" | grep -E '\.pyi?$')
+mapfile -t files < <(printf '%s\n' "${given[@]}" | grep -E '\.(c|h|cu|cuh|cpp|cxx|hxx)$')
+
+if [ ${#scripts[@]} -gt 0 ]; then
+  ruff format --check --quiet "${scripts[@]}"
+  ruff check --quiet "${scripts[@]}"
+  mypy --no-error-summary
+fi
+clang-format --dry-run --Werror "${files[@]}" </dev/null
 
 # clang wants a cuRAND header that nothing here uses, and has no omp.h of its own.
 mkdir -p build/lint
@@ -26,6 +33,10 @@ tidy() {
       -IKernels -IKernels/include -ITesting -Ibuild/Kernels/generated \
       -DHB_CUDA=1 -DHAUBERK_CUDA=1 -DHB_LEAST_CAPABILITY=75
     ;;
+  Wrapping/*.cpp) # not part of the CMake build
+    "${tidy[@]}" "$1" -- "${gcc[@]}" -std=c++17 -IKernels/include \
+      -isystem "$(python -m nanobind --include_dir)" -isystem "$prefix"/include/python3*
+    ;;
   *.c | *.cpp | *.cxx)
     "${tidy[@]}" -p build "${gcc[@]/#/--extra-arg=}" "$1"
     ;;
@@ -34,4 +45,4 @@ tidy() {
 export prefix
 export -f tidy
 printf '%s\0' "${files[@]}" | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy
-echo "lint: ${#files[@]} files are clean"
+echo "lint: $((${#files[@]} + ${#scripts[@]})) files are clean"

@@ -21,20 +21,22 @@ PARTS = [
 ]
 
 
-def value_at(point):
+def value_at(point: tuple[float, float, float]) -> int:
     if 126 <= point[1] <= 130 and abs(point[0]) < 180:
         return 200
-    value = -1000
+    value = -1000.0
     for centre, half, inside in PARTS:
-        radius = math.hypot(*((p - c) / h for p, c, h in zip(point, centre, half)))
+        radius = math.hypot(*((p - c) / h for p, c, h in zip(point, centre, half, strict=True)))
         # An edge that is blurred over two voxels, as a scanner's is.
         share = min(max(0.5 + (1 - radius) * min(half) / (2 * SPACING), 0), 1)
         value += share * (inside - value)
     return round(value)
 
 
-def main(path):
-    xs, ys, zs = ([first + SPACING * i for i in range(n)] for first, n in zip(ORIGIN, SIZE))
+def main(path: str) -> None:
+    xs, ys, zs = (
+        [first + SPACING * i for i in range(n)] for first, n in zip(ORIGIN, SIZE, strict=True)
+    )
     header = (
         "NRRD0004\ntype: short\ndimension: 3\nspace: left-posterior-superior\n"
         f"sizes: {SIZE[0]} {SIZE[1]} {SIZE[2]}\n"

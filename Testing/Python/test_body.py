@@ -1,0 +1,120 @@
+"""The interactive body, on the row of 11 elements whose answers are known."""
+
+import json
+
+import numpy as np
+import pytest
+
+import hauberk
+
+ROW = np.ones((1, 1, 11), np.uint8)
+END = np.arange(11).reshape(ROW.shape) == 10
+SOFT = {
+    "version": 1,
+    "materials": [{"stretch": 0.2, "compress": 0.1, "shear": 0.3, "modulus_kpa": 1}],
+}
+
+
+@pytest.fixture
+def body():
+    return hauberk.Body(ROW, materials=SOFT, fix=END)
+
+
+def assert_row(body, expected):
+    np.testing.assert_allclose(body.displacement()[0, 0, :, 0], expected, atol=1e-4)
+
+
+def test_drag_settle_commit_release_and_reset(body):
+    handle = body.grab((0, 0, 0))
+    assert body.drag({handle: (-1, 0, 0)}) == hauberk.Reach(1)
+    assert_row(body, np.minimum(-1 + 0.2 * np.arange(11), 0))
+    assert body.locate((-1, 0, 0)) == (0, 0, 0)
+    body.settle()
+    assert_row(body, np.linspace(-1, 0, 11))
+    body.commit()
+    assert body.pull({handle: np.array([-4, 0, 0])}) == hauberk.Reach(0.5, handle, "fixed")
+    body.release(handle)
+    body.relax(2000)
+    np.testing.assert_allclose(body.carry_points([[0, 0, 0]]), [[-1, 0, 0]], atol=2e-3)
+    body.reset()
+    assert_row(body, 0)
+    assert body.device == "cpu"
+
+
+def test_cut_detach_and_carve(body):
+    labels = np.repeat([4, 0], [3, 8]).reshape(ROW.shape)
+    for operate in (
+        lambda: body.cut((2.5, 0, 0), (1, 0, 0)),
+        lambda: body.detach([4], labels),
+        lambda: body.carve(np.roll(END, 4)),
+    ):
+        body.reset()
+        operate()
+        assert body.drag({body.grab(label=4, mask=labels): (-9, 0, 0)}).reached == 1
+        assert_row(body, np.repeat([-9, 0], [3, 8]))
+    assert body.label_volumes(labels) == {4: pytest.approx((0.003, 0.003))}
+
+
+def test_a_frame_writes_into_the_last_mesh(body):
+    rest = hauberk.surface(ROW, 0.5)
+    moved = body.carry(rest)
+    body.drag({body.grab((0, 0, 0)): (-1, 0, 0)})
+    assert body.carry(rest, out=moved) is moved
+    assert moved.points[:, 0].min() == pytest.approx(-1.5, abs=0.11)
+    assert rest.points[:, 0].min() == -0.5
+    moved.points.flags.writeable = False
+    with pytest.raises(ValueError, match="writable"):
+        body.carry(rest, out=moved)
+
+
+def test_materials_come_from_a_file_as_people_save_it(tmp_path):
+    path = tmp_path / "weich ü.JSON"
+    path.write_text(json.dumps(SOFT, indent=1), encoding="utf-8-sig", newline="\r\n")
+    for materials in (path, str(path)):
+        body = hauberk.deform(
+            ROW, pull=[((0, 0, 0), (0.5, 0, 0))], materials=materials, relax="none"
+        )
+        assert_row(body, np.maximum(0.5 - 0.1 * np.arange(11), 0))
+
+
+def test_a_warning_points_at_the_caller():
+    with pytest.warns(hauberk.HauberkWarning, match="fixed tissue holds pull 1 to 50 %") as caught:
+        body = hauberk.deform(
+            ROW, pull=hauberk.Pull((0, 0, 0), (-4, 0, 0)), materials=SOFT, fix=END
+        )
+    assert body.reached == 0.5
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: hauberk.threshold(ROW, 2, 1), ValueError, "lower"),
+        (lambda: hauberk.threshold(ROW), ValueError, "lower, upper or both"),
+        (lambda: hauberk.threshold(ROW[0], 1), ValueError, "3D"),
+        (lambda: hauberk.threshold(ROW[:0], 1), ValueError, "empty|size"),
+        (lambda: hauberk.threshold(ROW * 1j, 1), TypeError, "complex"),
+        (lambda: hauberk.threshold("ct.nrrd", 1), TypeError, "not a str"),
+        (lambda: hauberk.threshold(ROW, 1, device="gpu"), ValueError, "cuda:N"),
+        (lambda: hauberk.threshold(ROW, 1, device="cuda:99"), RuntimeError, "CUDA"),
+        (lambda: hauberk.surface(hauberk.Volume(ROW, (1, 0, 1)), 1), ValueError, "spacing"),
+        (lambda: hauberk.surface(hauberk.Volume(ROW, (1, 1)), 1), ValueError, "3 numbers"),
+        (lambda: hauberk.surface(ROW), ValueError, "iso or labels"),
+        (lambda: hauberk.surface(ROW, 1, smooth=2), ValueError, "smooth"),
+        (lambda: hauberk.labels(ROW - 1000.0), ValueError, "no label image"),
+        (lambda: hauberk.labels(ROW, []), ValueError, "at least one"),
+        (lambda: hauberk.Body(ROW, materials="jelly"), ValueError, "jelly"),
+        (lambda: hauberk.Body(ROW, materials="none.json"), FileNotFoundError, "none.json"),
+        (lambda: hauberk.Body(ROW, materials={**SOFT, "colour": 1}), ValueError, "colour"),
+        (lambda: hauberk.Body(ROW, materials=SOFT).grab((50, 0, 0)), ValueError, "any tissue"),
+        (lambda: hauberk.Body(ROW, materials=SOFT).grab(label=1), ValueError, "segmentation"),
+        (lambda: hauberk.Body(ROW, materials=SOFT).drag({0: (1, 0, 0)}), ValueError, "not held"),
+        (lambda: hauberk.deform(ROW, press={"top": 1}), ValueError, "anterior"),
+        (lambda: hauberk.deform(ROW, press={"left": 1}, relax=-1), ValueError, "sweeps"),
+        (lambda: hauberk.Mesh(np.zeros((3, 3)), [[0, 1, 3]]).measure(), ValueError, "point"),
+    ],
+)
+def test_bad_input_raises_the_usual_exception(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
+    assert hauberk.threshold(ROW, 1).all()

@@ -1,0 +1,94 @@
+"""Python's results equal the command's."""
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+
+import hauberk
+
+
+@pytest.fixture
+def files(torso, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for volume, name in zip(torso, ["ct.nrrd", "labels.nrrd"], strict=True):
+        image = sitk.GetImageFromArray(volume.array)
+        image.SetSpacing(volume.spacing)
+        image.SetOrigin(volume.origin)
+        sitk.WriteImage(image, name)
+    return sitk.ReadImage("ct.nrrd"), sitk.ReadImage("labels.nrrd")
+
+
+def assert_image(image, path):
+    written = sitk.ReadImage(path)
+    np.testing.assert_array_equal(
+        sitk.GetArrayViewFromImage(image), sitk.GetArrayViewFromImage(written)
+    )
+    np.testing.assert_allclose(image.GetOrigin(), written.GetOrigin())
+
+
+def assert_mesh(mesh, path):
+    reader = vtkXMLPolyDataReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    written = hauberk.Mesh.from_vtk(reader.GetOutput())
+    assert len(mesh.triangles) > 0
+    np.testing.assert_array_equal(mesh.points, written.points)
+    np.testing.assert_array_equal(mesh.triangles, written.triangles)
+
+
+def test_threshold(files, command):
+    command(
+        "threshold", "ct.nrrd", "a.nrrd", "--lower", 0, "--upper", 50, "--fill-holes", "--inside", 9
+    )
+    assert_image(hauberk.threshold(files[0], 0, 50, fill_holes=True, inside=9), "a.nrrd")
+    command("threshold", "ct.nrrd", "b.nrrd", "--body")
+    assert_image(hauberk.threshold(files[0], body=True), "b.nrrd")
+
+
+def test_surface(files, command):
+    command("surface", "ct.nrrd", "a.vtp", "--iso", -300, "--largest", "--decimate", 0.5)
+    assert_mesh(hauberk.surface(files[0], -300, largest=True, decimate=0.5), "a.vtp")
+    command("surface", "labels.nrrd", "b.vtp", "--labels", "all", "--smooth", 0.5, "--joint")
+    assert_mesh(hauberk.surface(files[1], labels="all", smooth=0.5, joint=True), "b.vtp")
+    command("surface", "labels.nrrd", "c.vtp", "--labels", 30)
+    assert_mesh(hauberk.labels(files[1])[30], "c.vtp")
+
+
+def test_deform(files, command):
+    command("surface", "ct.nrrd", "skin.vtp", "--iso", -300)
+    report = command(
+        *("deform", "ct.nrrd", "--segmentation", "labels.nrrd", "--detach", 5),
+        *("--pull-label", "5:0,0,6", "--press", "left:6", "--cut", "0,-50,40:1,0,0:20"),
+        *("--image", "a.nrrd", "--label-image", "b.nrrd", "--transform", "c.nrrd"),
+        *("--displacement", "d.nrrd", "--mesh", "skin.vtp", "e.vtp"),
+    )
+    body = hauberk.deform(
+        files[0],
+        segmentation=files[1],
+        detach=[5],
+        pull_label={5: (0, 0, 6)},
+        press={"left": 6},
+        cut=hauberk.Cut((0, -50, 40), (1, 0, 0), 20),
+    )
+    assert body.reached == report["reached"] == 1
+    assert_image(body.image(), "a.nrrd")
+    assert_image(body.label_image(), "b.nrrd")
+    assert_image(body.transform(), "c.nrrd")
+    assert_image(body.displacement(), "d.nrrd")
+    assert_mesh(body.carry(body.drop_torn(hauberk.surface(files[0], -300))), "e.vtp")
+
+
+@pytest.mark.parametrize("scan", ["torso", "chest"])
+def test_the_main_job(scan, files, command, real_scan):
+    path = "ct.nrrd" if scan == "torso" else real_scan("chest/CTChest4.nrrd")
+    report = command("run", path, "--out", "out")
+    job = hauberk.run(sitk.ReadImage(path))
+    assert_image(job.mask, "out/mask.nrrd")
+    assert_image(job.deformed, "out/deformed.nrrd")
+    assert_mesh(job.surface, "out/surface.vtp")
+    assert_mesh(job.deformed_surface, "out/deformed.vtp")
+    for key in job.report.keys() - {"ms", "pulls"}:
+        assert job.report[key] == pytest.approx(report[key]), key
+    assert job.report["largest_move"] > 10
+    assert list(job.report["pulls"][0]["point"]) == pytest.approx(report["pulls"][0]["point"])

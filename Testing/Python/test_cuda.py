@@ -1,0 +1,105 @@
+"""CuPy and torch arrays stay on the card, and on the caller's stream."""
+
+import importlib
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pytest
+
+import hauberk
+
+
+def need(module):
+    if os.environ.get("HAUBERK_REQUIRE_CUDA") == "1":
+        return importlib.import_module(module)
+    if problem := hauberk.cards()[0].problem:
+        pytest.skip(problem)
+    return pytest.importorskip(module)
+
+
+class CuPy:
+    def __init__(self):
+        self.module = need("cupy")
+        self.upload = self.module.asarray
+        self.stream = self.module.cuda.Stream(non_blocking=True)
+
+    def download(self, array):
+        assert isinstance(array, self.module.ndarray)
+        return array.get()
+
+
+class Torch:
+    def __init__(self):
+        self.module = need("torch")
+        self.stream = self.module.cuda.stream(self.module.cuda.Stream())
+
+    def upload(self, array):
+        return self.module.from_numpy(array).cuda()
+
+    def download(self, array):
+        assert array.is_cuda
+        return array.cpu().numpy()
+
+
+@pytest.fixture(params=[CuPy, Torch])
+def library(request):
+    return request.param()
+
+
+def test_results_stay_on_the_card_and_equal_the_cpu_s(library, torso):
+    ct, labels = (hauberk.Volume(library.upload(v.array), v.spacing, v.origin) for v in torso)
+
+    def results(ct, labels, **where):
+        body = hauberk.deform(
+            ct, press={"left": 6}, segmentation=labels, detach=[5], relax=8, **where
+        )
+        skin = hauberk.surface(ct, -300, **where)
+        organ = hauberk.labels(labels, smooth=0.5, decimate=0.5, **where)[30]
+        job = hauberk.run(ct, relax=4, **where)
+        images = hauberk.threshold(ct, 0, **where), body.image(), body.transform(), job.deformed
+        return [image.array for image in images] + [
+            body.carry(skin).points,
+            organ.points,
+            organ.triangles,
+            job.deformed_surface.points,
+        ]
+
+    expected = results(*torso, device="cpu")
+    for found, wanted in zip(results(ct, labels, device="cuda"), expected, strict=True):
+        np.testing.assert_array_equal(library.download(found), wanted)
+
+
+def test_work_follows_what_the_caller_s_stream_has_queued(library):
+    with library.stream:
+        values = library.upload(np.zeros((256, 512, 512), np.float32))
+        hauberk.threshold(values, 1)
+        for _ in range(300):
+            values += 1
+        mask = hauberk.threshold(values, 300, 300)
+        assert library.download(mask).all()
+        turned = hauberk.threshold(values[::2, :3].swapaxes(0, 2) > 1, 1)
+        assert library.download(turned).shape == (512, 3, 128)
+
+
+def test_a_tensor_on_the_cpu_comes_back_as_one():
+    torch = need("torch")
+    values = torch.linspace(0, 1, 24, requires_grad=True).reshape(2, 3, 4)
+    assert torch.equal(hauberk.threshold(values, 0.5), (values >= 0.5).byte())
+
+
+def count_inside(device):
+    return int(hauberk.threshold(np.ones((200, 512, 512), np.uint8), 1, device=device).all())
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_forked_worker_takes_the_cpu_or_says_to_spawn():
+    need("hauberk")
+    assert count_inside("cuda") == 1
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        assert pool.submit(count_inside, "auto").result(60) == 1
+        with pytest.raises(RuntimeError, match="spawn"):
+            pool.submit(count_inside, "cuda").result(60)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert pool.submit(hauberk.threshold, np.ones((1, 1, 1)), 1, device="cuda").result(60).all()

@@ -1,0 +1,204 @@
+"""Each kind of image goes in, and the same kind comes back, in the same place."""
+
+import gc
+import tracemalloc
+
+import itk
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkFiltersCore import vtkMassProperties
+
+import hauberk
+
+SPACING = np.array([1.0, 0.5, 2.0])
+ORIGIN = np.array([-7.0, 12.0, 3.0])
+DIRECTION = np.array([[0.6, 0, 0.8], [0.8, 0, -0.6], [0, -1, 0]])  # left-handed
+START = (5, -6, 7)
+
+
+def as_volume(array):
+    return hauberk.Volume(array, SPACING, ORIGIN, DIRECTION)
+
+
+def as_sitk(array):
+    image = sitk.GetImageFromArray(array)
+    image.SetSpacing(SPACING)
+    image.SetOrigin(ORIGIN)
+    image.SetDirection(DIRECTION.ravel())
+    return image
+
+
+def as_itk(array):
+    image = itk.image_from_array(array)
+    image.SetRegions(itk.ImageRegion[3](START, array.shape[::-1]))
+    image.SetSpacing(SPACING)
+    image.SetOrigin(ORIGIN - DIRECTION @ (SPACING * START))
+    image.SetDirection(DIRECTION)
+    return image
+
+
+def as_vtk(array):
+    image = vtkImageData()
+    image.SetExtent(
+        [end for s, n in zip(START, array.shape[::-1], strict=True) for end in (s, s + n - 1)]
+    )
+    image.SetSpacing(SPACING)
+    image.SetOrigin(ORIGIN - DIRECTION @ (SPACING * START))
+    image.SetDirectionMatrix(DIRECTION.ravel())
+    image.GetPointData().SetScalars(numpy_to_vtk(array.ravel(), deep=True))
+    return image
+
+
+def read(image):
+    """The voxels, and the places of the first and the last, by the image's own library."""
+    if isinstance(image, hauberk.Volume):
+        array = image.array
+        last = np.reshape(image.direction, (3, 3)) @ (
+            np.subtract(array.shape[2::-1], 1) * image.spacing
+        )
+        return array, [image.origin, image.origin + last]
+    if isinstance(image, sitk.Image):
+        ends = (0, 0, 0), [n - 1 for n in image.GetSize()]
+        return sitk.GetArrayFromImage(image), [
+            image.TransformIndexToPhysicalPoint(end) for end in ends
+        ]
+    if isinstance(image, vtkImageData):
+        array = vtk_to_numpy(image.GetPointData().GetScalars())
+        ends = [image.GetPoint(0), image.GetPoint(image.GetNumberOfPoints() - 1)]
+        return array.reshape(image.GetDimensions()[::-1] + array.shape[1:]), ends
+    region = image.GetBufferedRegion()
+    ends = region.GetIndex(), region.GetUpperIndex()
+    return itk.array_from_image(image), [
+        tuple(image.TransformIndexToPhysicalPoint(end)) for end in ends
+    ]
+
+
+def physical(*index):
+    return ORIGIN + DIRECTION @ (SPACING * index)
+
+
+kinds = pytest.mark.parametrize("make", [as_volume, as_sitk, as_itk, as_vtk])
+NOISE = np.random.default_rng(1).integers(-50, 50, (4, 5, 6), np.int16)
+
+
+@kinds
+def test_a_mask_is_of_the_same_kind_and_in_the_same_place(make):
+    image = make(NOISE)
+    mask = hauberk.threshold(image, lower=-3.5, upper=20)
+    assert type(mask).__name__[:8] == type(image).__name__[:8]
+    del image
+    gc.collect()
+    array, ends = read(mask)
+    assert array.dtype == np.uint8
+    np.testing.assert_array_equal(array, (NOISE >= -3) & (NOISE <= 20))
+    np.testing.assert_allclose(ends, [physical(0, 0, 0), physical(5, 4, 3)], atol=1e-9)
+
+
+@kinds
+def test_a_mesh_is_in_physical_space_and_faces_outward(make):
+    one = np.zeros((3, 4, 5), np.float32)
+    one[1, 2, 3] = 1
+    mesh = hauberk.surface(make(one), iso=0.5)
+    np.testing.assert_allclose(mesh.points.mean(axis=0), physical(3, 2, 1), atol=1e-5)
+    assert mesh.triangles.shape == (8, 3)
+    assert np.linalg.det(mesh.points[mesh.triangles] - physical(3, 2, 1)).sum() == pytest.approx(
+        1, 1e-4
+    )
+
+
+@kinds
+@pytest.mark.parametrize("element_size", [0, 2])
+def test_a_body_s_images_are_of_the_same_kind(make, element_size):
+    block = np.zeros((8, 16, 12), np.uint8)
+    block[2:6, 4:12, 2:8] = 7
+    by = DIRECTION @ (2, 0, 0)
+    pull = hauberk.Pull(physical(4, 8, 4), by, 100)
+    body = hauberk.deform(make(block), pull=pull, materials="uniform", element_size=element_size)
+    np.testing.assert_array_equal(read(body.image(nearest=True))[0], np.roll(block, 2, axis=2))
+    transform, ends = read(body.transform())
+    np.testing.assert_allclose(transform[4, 8, 6], -by, atol=1e-3)
+    np.testing.assert_allclose(ends, [physical(0, 0, 0), physical(11, 15, 7)], atol=1e-9)
+    field, ends = read(body.displacement())
+    middle = tuple(np.array(field.shape[:3]) // 2)
+    np.testing.assert_allclose(field[middle], by, atol=1e-3)
+    np.testing.assert_allclose(np.mean(ends, axis=0), physical(5.5, 7.5, 3.5), atol=1e-9)
+    assert read(body.strain())[0].shape == (*field.shape[:3], 6)
+    assert read(body.jacobian())[0][middle] == pytest.approx(1)
+
+
+def unaligned(array):
+    moved = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
+    moved[...] = array
+    return moved
+
+
+@pytest.mark.parametrize(
+    "lay_out",
+    [
+        np.asfortranarray,
+        unaligned,
+        lambda array: array.astype(">i2"),
+        lambda array: array.astype(np.float16),
+        lambda array: array.astype(np.longlong),
+        lambda array: np.repeat(array, 2, axis=1)[:, ::2],
+        lambda array: array[::-1].copy()[::-1],
+        lambda array: np.broadcast_to(array, array.shape),
+    ],
+)
+def test_any_layout_gives_the_same_results(lay_out):
+    array = lay_out(NOISE)
+    np.testing.assert_array_equal(hauberk.threshold(array, 3), NOISE >= 3)
+    mesh, expected = hauberk.surface(array, 0.5), hauberk.surface(NOISE, 0.5)
+    np.testing.assert_array_equal(mesh.points, expected.points)
+    np.testing.assert_array_equal(mesh.triangles, expected.triangles)
+
+
+def test_a_boolean_array_is_a_mask():
+    expected = hauberk.surface((NOISE > 0).astype(np.uint8), 0.5)
+    np.testing.assert_array_equal(hauberk.surface(NOISE > 0, 0.5).points, expected.points)
+
+
+@pytest.mark.parametrize(
+    "make", [np.asarray, np.asfortranarray, as_volume, as_sitk, as_itk, as_vtk]
+)
+def test_a_contiguous_image_is_not_copied(make):
+    array = np.zeros((32, 64, 64))
+    image = make(array)
+    hauberk.threshold(image, 1)
+    tracemalloc.start()
+    hauberk.threshold(image, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < array.nbytes / 2
+
+
+def test_poly_data_shares_the_arrays_and_outlives_them(torso):
+    mesh = hauberk.surface(torso[1], labels="all")
+    poly_data = mesh.to_vtk()
+    viewed = hauberk.Mesh.from_vtk(poly_data)
+    for name in ("points", "normals", "triangles"):
+        assert np.shares_memory(getattr(mesh, name), getattr(viewed, name))
+    volume, area = mesh.measure()
+    expected = np.repeat(
+        [5, 30], [part.triangles.stop - part.triangles.start for part in mesh.parts]
+    )
+    sizes = mesh.points.nbytes, mesh.triangles.nbytes
+    del mesh, viewed
+    gc.collect()
+    _overwritten = [np.full(size, 255, np.uint8) for size in sizes * 20]
+    measured = vtkMassProperties()
+    measured.SetInputData(poly_data)
+    assert measured.GetSurfaceArea() == pytest.approx(area)
+    assert measured.GetVolume() == pytest.approx(volume, 0.02)
+    np.testing.assert_array_equal(vtk_to_numpy(poly_data.GetCellData().GetArray("Label")), expected)
+
+
+def test_an_empty_surface_is_an_empty_mesh():
+    mesh = hauberk.surface(NOISE, 1000, smooth=0.5, decimate=0.5, largest=True)
+    assert mesh.points.shape == mesh.triangles.shape == (0, 3)
+    assert mesh.to_vtk().GetNumberOfCells() == 0
+    assert len(hauberk.Mesh.from_vtk(mesh.to_vtk()).points) == 0
+    assert hauberk.labels(np.zeros((2, 2, 2), int)) == {}

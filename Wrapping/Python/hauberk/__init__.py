@@ -1,0 +1,47 @@
+"""Threshold, mesh and deform medical scans, on the CPU or a CUDA card.
+
+An image is a NumPy, CuPy or torch array with axes z, y, x, a `Volume` that gives such an array a
+place in space, an `itk.Image`, a `SimpleITK.Image` or a `vtkImageData`. Images that come back are
+of the kind that went in. Points and vectors are x, y, z in the image's own millimetres, which are
+LPS for ITK's images.
+
+Functions that do work take these keywords:
+
+device
+    "auto" for whichever is faster, "cpu", "cuda" or "cuda:N".
+threads
+    0 for one thread for each processor.
+progress
+    Called now and then with a fraction from 0 to 1. An exception from it cancels the work.
+"""
+
+from ._body import Body, deform
+from ._context import Card, HauberkWarning, cards, trim
+from ._core import version as _version
+from ._images import Volume
+from ._job import Job, run
+from ._mesh import Mesh, Part
+from ._pulls import Cut, Pull, Reach
+from ._surface import labels, surface
+from ._threshold import threshold
+
+__version__: str = _version()
+__all__ = [
+    "Body",
+    "Card",
+    "Cut",
+    "HauberkWarning",
+    "Job",
+    "Mesh",
+    "Part",
+    "Pull",
+    "Reach",
+    "Volume",
+    "cards",
+    "deform",
+    "labels",
+    "run",
+    "surface",
+    "threshold",
+    "trim",
+]

@@ -1,0 +1,394 @@
+"""Soft tissue: a body that persists, and one deformation from start to end."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from math import inf
+from operator import index
+from os import PathLike
+from pathlib import Path
+from threading import RLock
+from typing import Any, Generic, TypeVar, overload
+
+from . import _core
+from ._arrays import Array, Space, place, type_name
+from ._context import DEVICES, Progress, choose, finish, stream_of
+from ._images import Grid, Image, ImageT, open_image
+from ._mesh import Mesh, ready_mesh, view_mesh
+from ._pulls import (
+    ZERO,
+    Cut,
+    Pull,
+    Reach,
+    Relax,
+    Triple,
+    pulls_of,
+    reach_of,
+    specs_of,
+    sweeps_of,
+    triple,
+)
+
+Materials = str | PathLike[str] | Mapping[str, object]
+OtherT = TypeVar("OtherT")
+
+
+def _materials_of(materials: Materials) -> str | bytes:
+    if isinstance(materials, Mapping):
+        return json.dumps(materials).encode()
+    if isinstance(materials, str) and not materials.lower().endswith(".json"):
+        return materials
+    return Path(materials).read_bytes()
+
+
+def _open_any(image: object) -> Image | None:
+    return None if image is None else open_image(image)
+
+
+def _view_any(image: Image | None) -> _core.Volume | None:
+    return None if image is None else image.view()
+
+
+class Body(Generic[ImageT]):
+    """A scan as soft tissue (3D ChainMail), which can be grabbed, dragged, cut and let go.
+
+    materials
+        "ct", "uniform", "totalsegmentator", the path of a .json materials file, or its contents
+        as a dict.
+    segmentation
+        Labels for the materials, for `detach` and for handles; on any grid.
+    fix
+        A mask of tissue that never moves; on any grid.
+    element_size
+        In mm, for a coarser and quicker lattice that still deforms the whole scan; 0 for voxels.
+
+    The body keeps the scan and the segmentation, without copying them. Threads take turns at it.
+    """
+
+    progress: Progress
+    """Told of each call's progress; it can be replaced at any time."""
+    reach: Reach
+    """Of the last move."""
+    pulls: tuple[Pull, ...] = ()
+    """From `deform`: its pulls, and then where each press landed."""
+
+    def __init__(
+        self,
+        image: ImageT,
+        *,
+        materials: Materials = "ct",
+        segmentation: object = None,
+        fix: object = None,
+        element_size: float = 0,
+        device: str = "auto",
+        threads: int = 0,
+        progress: Progress = None,
+    ) -> None:
+        self.progress = progress
+        self.reach = Reach(1)
+        self._scan = open_image(image)
+        self._segmentation = _open_any(segmentation)
+        fixed = _open_any(fix)
+        spaces = [given.space for given in (self._scan, self._segmentation, fixed) if given]
+        self._device, self._card = choose(device, *spaces)
+        self._threads = threads
+        self._lock = RLock()
+        self._context = _core.Context(self._card)
+        with self._turn(*spaces):
+            self._body = _core.Body(
+                self._context,
+                self._scan.view(),
+                _materials_of(materials),
+                _view_any(self._segmentation),
+                _view_any(fixed),
+                element_size,
+            )
+            self._context.trim()
+        self._grid = Grid(*self._body.grid())
+        if list(self._grid.size) == list(self._scan.grid.size):
+            self._grid = self._scan.grid
+
+    @contextmanager
+    def _turn(self, *spaces: Space) -> Iterator[None]:
+        choose(f"cuda:{self._card}", *spaces)
+        with self._lock:
+            self._context.prepare(self._device, self._threads, stream_of(*spaces), self.progress)
+            try:
+                yield
+            finally:
+                finish(self._context)
+
+    def _labels(self, segmentation: object) -> Image:
+        labels = _open_any(segmentation) or self._segmentation
+        if labels is None:
+            raise ValueError("this needs a segmentation, here or when the body is made")
+        return labels
+
+    @property
+    def device(self) -> str:
+        """Where the body lives: "cpu" or "cuda"."""
+        return DEVICES[self._body.device()]
+
+    @property
+    def reached(self) -> float:
+        """The fraction of the last move that fitted."""
+        return self.reach.reached
+
+    def locate(self, point: Triple) -> tuple[float, ...]:
+        """The place in the scan of the tissue that is now at `point`."""
+        with self._turn():
+            return tuple(self._body.locate(triple(point, "a point")))
+
+    def _hold(
+        self, point: Triple | None, radius: float, label: int | None, mask: object, grabs: bool
+    ) -> int:
+        if (point is None) == (label is None and mask is None) or label == 0:
+            raise ValueError("a handle is a point, or else a mask or a label other than 0")
+        under = self._labels(mask) if point is None else None
+        at = ZERO if point is None else triple(point, "a point")
+        with self._turn(*([under.space] if under else [])):
+            return self._body.hold(at, radius, _view_any(under), index(label or 0), grabs)
+
+    def grab(
+        self,
+        point: Triple | None = None,
+        radius: float = 0,
+        *,
+        label: int | None = None,
+        mask: object = None,
+    ) -> int:
+        """Takes hold of tissue for dragging, and gives the handle's number.
+
+        The handle is what lies within `radius` of `point` in the scan, or has `label`, or lies
+        under `mask`. It pins its place while it rests.
+        """
+        return self._hold(point, radius, label, mask, True)
+
+    def hold(
+        self,
+        point: Triple | None = None,
+        radius: float = 0,
+        *,
+        label: int | None = None,
+        mask: object = None,
+    ) -> int:
+        """As `grab`, without the time and memory that dragging needs: for pins, and for `pull`."""
+        return self._hold(point, radius, label, mask, False)
+
+    def _move(self, moves: Mapping[int, Triple], drags: bool) -> Reach:
+        steps: list[tuple[int, Triple]] = [
+            (handle, triple(by, "a move")) for handle, by in moves.items()
+        ]
+        with self._turn():
+            self.reach = reach_of(*self._body.move(steps, drags))
+            return self.reach
+
+    def drag(self, moves: Mapping[int, Triple]) -> Reach:
+        """Moves handles together, each by its vector from where it is, as far as they can go."""
+        return self._move(moves, True)
+
+    def pull(self, moves: Mapping[int, Triple]) -> Reach:
+        """The same result as `drag`, by a way that suits a single step."""
+        return self._move(moves, False)
+
+    def relax(self, sweeps: int = 8) -> None:
+        """Evens the tissue out a little, quickly enough for each frame."""
+        with self._turn():
+            self._body.relax(sweeps)
+
+    def settle(self) -> None:
+        """Finds the shape of least energy, to within 1 % of the pull."""
+        with self._turn():
+            self._body.settle()
+            self._context.trim()
+
+    def release(self, handle: int) -> None:
+        """Lets go. The tissue springs back as it relaxes or settles."""
+        with self._turn():
+            self._body.release(handle)
+
+    def commit(self) -> None:
+        """Makes the present shape the rest shape. Outputs are still measured from the scan."""
+        with self._turn():
+            self._body.commit()
+
+    def reset(self) -> None:
+        """Returns to the scan: no handles, displacement, commits, cuts or carving."""
+        with self._turn():
+            self._body.reset()
+            self.reach, self.pulls = Reach(1), ()
+
+    def cut(
+        self, point: Triple, normal: Triple, radius: float = inf, *, deformed: bool = False
+    ) -> None:
+        """Parts the tissue across a disc, placed in the scan or else in the `deformed` shape."""
+        with self._turn():
+            self._body.cut(
+                triple(point, "a point"), triple(normal, "a normal"), radius, bool(deformed)
+            )
+
+    def detach(self, labels: Iterable[int], segmentation: object = None) -> None:
+        """Parts each of these labels from all else."""
+        image = self._labels(segmentation)
+        with self._turn(image.space):
+            self._body.detach(image.view(), [index(label) for label in labels])
+
+    def carve(self, mask: object) -> None:
+        """Removes the tissue under a mask."""
+        image = open_image(mask)
+        with self._turn(image.space):
+            self._body.carve(image.view())
+
+    def _resample(self, image: Image, nearest: bool, background: float | None) -> Any:
+        deformed = image.new()
+        with self._turn(image.space):
+            self._body.resample(image.view(), deformed.view(), bool(nearest), background)
+        return deformed.image()
+
+    @overload
+    def image(self, *, nearest: bool = ..., background: float | None = ...) -> ImageT: ...
+    @overload
+    def image(
+        self, image: OtherT, *, nearest: bool = ..., background: float | None = ...
+    ) -> OtherT: ...
+    def image(
+        self, image: object = None, *, nearest: bool = False, background: float | None = None
+    ) -> object:
+        """The scan, or another image on any grid, deformed.
+
+        Use `nearest` for masks. Space that tissue left gets `background`: by default air, or else
+        the image's least value.
+        """
+        return self._resample(_open_any(image) or self._scan, nearest, background)
+
+    def label_image(self, segmentation: object = None) -> Any:
+        """The segmentation, deformed."""
+        return self._resample(self._labels(segmentation), True, 0)
+
+    def _field(self, name: str, values: int) -> Any:
+        field = self._scan.new("float32", self._grid, values)
+        with self._turn(self._scan.space):
+            getattr(self._body, name)(field.floats())
+        return field.image()
+
+    def displacement(self) -> Any:
+        """A vector image on the lattice: where each point of the scan has gone."""
+        return self._field("displacement", 3)
+
+    def strain(self) -> Any:
+        """The Green-Lagrange strain on the lattice: xx, xy, xz, yy, yz and zz for each voxel."""
+        return self._field("strain", 6)
+
+    def jacobian(self) -> Any:
+        """The ratio of present to scanned volume, on the lattice."""
+        return self._field("jacobian", 1)
+
+    def transform(self, like: object = None) -> Any:
+        """The field from deformed to rest, which ITK's resampler and Slicer apply.
+
+        It is a vector image on the scan's grid, or on that of the image `like`.
+        """
+        image = _open_any(like) or self._scan
+        field = image.new("float32", values=3)
+        with self._turn(image.space):
+            self._body.transform(image.grid, field.floats())
+        return field.image()
+
+    def label_volumes(self, segmentation: object = None) -> dict[int, tuple[float, float]]:
+        """Each label's volume in millilitres, in the scan and now."""
+        image = self._labels(segmentation)
+        with self._turn(image.space):
+            volumes = self._body.label_volumes(image.view())
+        return {label: (before, after) for label, before, after in volumes}
+
+    def carry(self, mesh: Mesh, out: Mesh | None = None) -> Mesh:
+        """Moves a mesh of the scan with the tissue. The result shares its triangles.
+
+        Give the last result as `out` to write into its arrays again.
+        """
+        space, rest = ready_mesh(mesh)
+        if out is None:
+            shape = tuple(rest.points.shape)
+            normals = None if rest.normals is None else space.empty(shape, "float32")
+            out = Mesh(space.empty(shape, "float32"), rest.triangles, normals, rest.parts)
+        out_space = place(out.points)[0]
+        if not all(out_space.is_writable(array) for array in (out.points, out.normals)):
+            raise ValueError("out must have writable float32 arrays in C order")
+        with self._turn(space, out_space):
+            self._body.carry(view_mesh(space, rest), view_mesh(out_space, out))
+        return out
+
+    def carry_points(self, points: Array) -> Array:
+        """Moves n by 3 points of the scan with the tissue."""
+        space, points = place(points)
+        return self.carry(Mesh(points, space.empty((0, 3), "int32"))).points
+
+    def drop_torn(self, mesh: Mesh) -> Mesh:
+        """A mesh of the scan, without its triangles that span a cut or touch carved tissue."""
+        space, rest = ready_mesh(mesh)
+        triangles = space.empty(tuple(rest.triangles.shape), type_name(rest.triangles))
+        with self._turn(space):
+            kept = self._body.drop_torn(
+                view_mesh(space, rest), view_mesh(space, Mesh(rest.points, triangles))
+            )
+        return Mesh(rest.points, triangles[:kept], rest.normals)
+
+
+def deform(
+    image: ImageT,
+    *,
+    pull: Pull | Iterable[Pull] = (),
+    press: Mapping[str, float] | None = None,
+    pull_label: Mapping[int, Triple] | None = None,
+    materials: Materials = "ct",
+    segmentation: object = None,
+    detach: Iterable[int] = (),
+    fix: object = None,
+    cut: Cut | Iterable[Cut] = (),
+    carve: object = None,
+    element_size: float = 0,
+    relax: Relax = "settle",
+    device: str = "auto",
+    threads: int = 0,
+    progress: Progress = None,
+) -> Body[ImageT]:
+    """Makes a `Body`, cuts it, makes all the pulls together and relaxes it.
+
+    Ask the result for its `reached`, `image()`, `transform()` or `carry(mesh)`.
+
+    press
+        From "anterior", "posterior", "left" or "right" to a depth in mm, by which the skin is
+        pressed in as near that side's centre as the press fits.
+    pull_label
+        From a label of `segmentation` to the vector that it moves by.
+    relax
+        "settle", "none" or a number of sweeps.
+    """
+    specs = specs_of(pull, press, pull_label)
+    sweeps = sweeps_of(relax)
+    if not specs:
+        raise ValueError("give a pull, a press or a pull_label")
+    body = Body(
+        image,
+        materials=materials,
+        segmentation=segmentation,
+        fix=fix,
+        element_size=element_size,
+        device=device,
+        threads=threads,
+        progress=None if progress is None else lambda _: progress(0),
+    )
+    if carve is not None:
+        body.carve(carve)
+    if detached := list(detach):
+        body.detach(detached)
+    for disc in [cut] if isinstance(cut, Cut) else cut:
+        body.cut(*disc)
+    body.progress = progress
+    labels = body._segmentation
+    with body._turn(*([labels.space] if labels else [])):
+        reached, stopped, held_by, made = body._body.deform(specs, sweeps, _view_any(labels))
+        body._context.trim()
+    body.reach, body.pulls = reach_of(reached, stopped, held_by), pulls_of(made)
+    body.progress = None
+    return body

@@ -1,0 +1,77 @@
+"""The main job: threshold, surface, deform."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Generic
+
+from . import _core
+from ._context import DEVICES, Borrowed, Progress
+from ._images import ImageT, open_image
+from ._mesh import Allocator, Mesh
+from ._pulls import Pull, Relax, pulls_of, specs_of, sweeps_of
+
+
+@dataclass(frozen=True, eq=False)
+class Job(Generic[ImageT]):
+    """What `run` makes. The images are on the scan's grid."""
+
+    mask: ImageT
+    surface: Mesh
+    deformed: ImageT
+    deformed_surface: Mesh
+    transform: Any
+    """A vector image from deformed to rest, which ITK's resampler and Slicer apply."""
+    report: dict[str, Any]
+    """As the command's `report.json`."""
+
+
+def run(
+    image: ImageT,
+    *,
+    lower: float | None = None,
+    upper: float | None = None,
+    pull: Pull | Iterable[Pull] = (),
+    press: Mapping[str, float] | None = None,
+    element_size: float = 0,
+    relax: Relax = "settle",
+    device: str = "auto",
+    threads: int = 0,
+    progress: Progress = None,
+) -> Job[ImageT]:
+    """Thresholds a CT, meshes the mask, and deforms both scan and mesh under the "ct" materials.
+
+    Without bounds the mask is the patient, and without a pull the anterior skin is pressed in by
+    15 mm. The other keywords are `deform`'s.
+    """
+    scan = open_image(image)
+    mask, deformed, transform = scan.new("uint8"), scan.new(), scan.new("float32", values=3)
+    allocator = Allocator(scan.space)
+    with Borrowed(device, threads, progress, scan.space) as context:
+        used, outcome, measures, times = _core.run(
+            context,
+            scan.view(),
+            -inf if lower is None else lower,
+            inf if upper is None else upper,
+            specs_of(pull, press),
+            sweeps_of(relax),
+            element_size,
+            mask.view(),
+            deformed.view(),
+            transform.floats(),
+            allocator,
+        )
+        context.trim()
+    rest, moved = allocator.made
+    names = ("mask_ml", "surface_ml", "deformed_surface_ml", "largest_move")
+    report = {
+        "device": DEVICES[used],
+        "ms": dict(zip(("threshold", "surface", "deform", "resample"), times, strict=True)),
+        "points": len(rest.points),
+        "triangles": len(rest.triangles),
+        "pulls": [made._asdict() for made in pulls_of(outcome[3])],
+        "reached": outcome[0],
+        **dict(zip(names, measures, strict=True)),
+    }
+    moved = Mesh(moved.points, rest.triangles, moved.normals)
+    return Job(mask.image(), rest, deformed.image(), moved, transform.image(), report)

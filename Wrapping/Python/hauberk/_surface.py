@@ -1,0 +1,131 @@
+"""Marching cubes, of an iso value or of labels."""
+
+from collections.abc import Iterable
+from operator import index
+from typing import Literal
+
+from . import _core
+from ._arrays import Array, Space, type_name
+from ._context import Borrowed, Progress
+from ._images import open_image
+from ._mesh import Allocator, Mesh, Part
+
+Labels = Literal["all"] | Iterable[int]
+
+
+def _first_rows(space: Space, array: Array, count: int) -> Array:
+    """A copy where they are fewer, so that the rest is freed."""
+    if array is None or len(array) == count:
+        return array
+    rows = space.empty((count, 3), type_name(array))
+    rows[...] = array[:count]
+    return rows
+
+
+def surface(
+    image: object,
+    iso: float | None = None,
+    *,
+    labels: Labels | None = None,
+    open: bool = False,
+    largest: bool = False,
+    smooth: float = 0,
+    joint: bool = False,
+    keep_volume: bool = True,
+    decimate: float = 0,
+    normals: bool = True,
+    device: str = "auto",
+    threads: int = 0,
+    progress: Progress = None,
+) -> Mesh:
+    """Meshes `value >= iso`, or else `labels` ("all", or a list) as the parts of one mesh.
+
+    open
+        Leave the mesh open at the image's border. Otherwise it is closed and manifold.
+    largest
+        Keep only the largest connected piece, of each label.
+    smooth
+        3D Slicer's smoothing factor, 0 to 1. With `joint`, labels that touch stay in contact. With
+        `keep_volume`, no piece loses over a tenth of its volume; without, the result is Slicer's.
+    decimate
+        The fraction of the triangles to remove.
+    """
+    if (iso is None) == (labels is None):
+        raise ValueError("give either iso or labels")
+    wanted = []
+    if labels is not None and not (isinstance(labels, str) and labels == "all"):
+        wanted = [index(label) for label in labels]
+        if not wanted:
+            raise ValueError('labels must be "all", or name at least one')
+    scan = open_image(image)
+    allocator = Allocator(scan.space, normals)
+    with Borrowed(device, threads, progress, scan.space) as context:
+        rows = _core.make_surface(
+            context,
+            scan.view(),
+            iso,
+            wanted,
+            bool(open),
+            bool(largest),
+            smooth,
+            bool(joint),
+            bool(keep_volume),
+            decimate,
+            allocator,
+        )
+    parts = tuple(
+        Part(label, voxels, slice(point, point + points), slice(triangle, triangle + triangles))
+        for label, voxels, point, points, triangle, triangles in rows
+    )
+    points, triangles = (parts[-1].points.stop, parts[-1].triangles.stop) if parts else (0, 0)
+    (mesh,) = allocator.made
+    return Mesh(
+        _first_rows(scan.space, mesh.points, points),
+        _first_rows(scan.space, mesh.triangles, triangles),
+        _first_rows(scan.space, mesh.normals, points),
+        parts if iso is None else (),
+    )
+
+
+def labels(
+    image: object,
+    labels: Labels = "all",
+    *,
+    open: bool = False,
+    largest: bool = False,
+    smooth: float = 0,
+    joint: bool = False,
+    keep_volume: bool = True,
+    decimate: float = 0,
+    normals: bool = True,
+    device: str = "auto",
+    threads: int = 0,
+    progress: Progress = None,
+) -> dict[int, Mesh]:
+    """A mesh for each label that is present, from one pass. The keywords are `surface`'s."""
+    whole = surface(
+        image,
+        labels=labels,
+        open=open,
+        largest=largest,
+        smooth=smooth,
+        joint=joint,
+        keep_volume=keep_volume,
+        decimate=decimate,
+        normals=normals,
+        device=device,
+        threads=threads,
+        progress=progress,
+    )
+    meshes = {}
+    for part in whole.parts:
+        points = whole.points[part.points]
+        triangles = whole.triangles[part.triangles]
+        triangles -= part.points.start
+        meshes[part.label] = Mesh(
+            points,
+            triangles,
+            None if whole.normals is None else whole.normals[part.points],
+            (Part(part.label, part.voxels, slice(0, len(points)), slice(0, len(triangles))),),
+        )
+    return meshes

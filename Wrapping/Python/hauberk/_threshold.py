@@ -1,0 +1,53 @@
+"""Masks."""
+
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._context import Borrowed, Progress
+from ._images import ImageT, open_image
+
+
+def threshold(
+    image: ImageT,
+    lower: float | None = None,
+    upper: float | None = None,
+    *,
+    body: bool = False,
+    inside: int = 1,
+    outside: int = 0,
+    fill_holes: bool = False,
+    min_size: float = 0,
+    device: str = "auto",
+    threads: int = 0,
+    progress: Progress = None,
+) -> ImageT:
+    """Makes a uint8 mask of `lower <= value <= upper`, in which NaN is outside.
+
+    With `body` instead, the mask is the patient in a CT, without the table. `fill_holes` fills
+    closed cavities, and `min_size` drops the connected pieces below that many millilitres.
+    """
+    if body == (lower is not None or upper is not None):
+        raise ValueError("give lower, upper or both, or else body=True")
+    given: Any = image
+    # Each voxel stands alone, so a Fortran-ordered array need not be copied into C order.
+    turned = type(given) is np.ndarray and given.flags.fnc and not body
+    scan = open_image(given.T if turned else given)
+    mask = scan.new("uint8")
+    with Borrowed(device, threads, progress, scan.space) as context:
+        _core.make_mask(
+            context,
+            scan.view(),
+            mask.view(),
+            -inf if lower is None else lower,
+            inf if upper is None else upper,
+            bool(body),
+            inside,
+            outside,
+            bool(fill_holes),
+            min_size,
+        )
+    made: ImageT = mask.image().T if turned else mask.image()
+    return made

@@ -1,0 +1,177 @@
+// A body that persists. The Python class of the same name holds the lock and converts the images.
+#include "context.h"
+
+#include <memory>
+
+namespace binding {
+namespace {
+
+using Reach = std::tuple<double, int, int>;
+
+class Body {
+public:
+  // `materials` is a preset's name, or else the bytes of a file.
+  Body(Context &context, const Volume &scan, const nb::object &materials,
+       const Volume *segmentation, const Volume *fixed, double element_size)
+      : context_(context) {
+    const bool is_preset = nb::isinstance<nb::str>(materials);
+    const nb::bytes bytes =
+        is_preset ? nb::bytes(nb::str(materials).c_str()) : nb::bytes(materials);
+    const std::string text(bytes.c_str(), bytes.size());
+    context.call([&] {
+      hb_materials *list = nullptr;
+      hb_status status = is_preset
+                             ? hb_materials_preset(context.get(), text.c_str(), &list)
+                             : hb_materials_parse(context.get(), text.data(), text.size(), &list);
+      if (status == HB_OK) {
+        const hb_body_options options{sizeof options,        list,        nullptr, view_of(fixed),
+                                      view_of(segmentation), element_size};
+        hb_body *made = nullptr;
+        status = hb_body_create(context.get(), &scan.view, &options, &made);
+        body_.reset(made);
+      }
+      hb_materials_destroy(list);
+      return status;
+    });
+  }
+
+  hb_body *get() const { return body_.get(); }
+  int64_t voxels() const {
+    const hb_grid grid = hb_body_grid(get());
+    return hb_grid_voxels(&grid);
+  }
+
+  template <typename Function, typename... Arguments>
+  void call(Function function, Arguments... arguments) const {
+    context_.call([&] { return function(get(), arguments...); });
+  }
+
+  int hold(const Triple &point, double radius, const Volume *mask, int64_t label,
+           bool grabs) const {
+    const hb_handle handle{
+        sizeof handle, {point[0], point[1], point[2]}, radius, view_of(mask), label};
+    int number = 0;
+    call(grabs ? hb_body_grab : hb_body_hold, &handle, &number);
+    return number;
+  }
+
+  Reach move(const std::vector<std::tuple<int, Triple>> &given, bool drags) const {
+    std::vector<hb_move> moves;
+    moves.reserve(given.size());
+    for (const auto &[handle, by] : given) {
+      moves.push_back({handle, {by[0], by[1], by[2]}});
+    }
+    hb_reach reach{};
+    call(drags ? hb_body_drag : hb_body_pull, moves.data(), static_cast<int>(moves.size()), &reach);
+    return {reach.reached, reach.stopped, reach.held_by};
+  }
+
+  Outcome deform(const std::vector<PullSpec> &given, int sweeps, const Volume *segmentation) const {
+    const std::vector<hb_pull> pulls = pulls_from(given);
+    const hb_deform_options options{sizeof options, pulls.data(), static_cast<int>(pulls.size()),
+                                    sweeps, view_of(segmentation)};
+    hb_deform_report report{};
+    call(hb_deform, &options, &report);
+    return outcome_of(report);
+  }
+
+  void resample(const Volume &image, const Volume &deformed, bool nearest,
+                std::optional<double> background) const {
+    hb_resample_options options{sizeof options, nearest ? HB_NEAREST : HB_LINEAR,
+                                background.value_or(0)};
+    if (!background) {
+      context_.call(
+          [&] { return hb_image_background(context_.get(), &image.view, &options.background); }, 0,
+          0);
+    }
+    call(hb_body_resample, &image.view, &options, &deformed.view);
+  }
+
+  std::vector<std::tuple<int64_t, double, double>> label_volumes(const Volume &segmentation) const {
+    std::vector<hb_label_volume> volumes(UINT16_MAX);
+    int64_t count = 0;
+    call(hb_body_label_volumes, &segmentation.view, volumes.data(), int64_t{UINT16_MAX}, &count);
+    std::vector<std::tuple<int64_t, double, double>> made;
+    made.reserve(count);
+    for (int64_t i = 0; i < count; ++i) {
+      made.emplace_back(volumes[i].label, volumes[i].before_ml, volumes[i].after_ml);
+    }
+    return made;
+  }
+
+private:
+  Context &context_;
+  std::unique_ptr<hb_body, Deleter<hb_body_destroy>> body_;
+};
+
+template <auto Write, int Components> void write_field(const Body &body, const Floats &out) {
+  body.call(Write, out.room_for(Components * body.voxels()), out.memory);
+}
+
+void bind_outputs(nb::class_<Body> &type) {
+  type.def("resample", &Body::resample, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("displacement", write_field<hb_body_displacement, 3>)
+      .def("strain", write_field<hb_body_strain, 6>)
+      .def("jacobian", write_field<hb_body_jacobian, 1>)
+      .def("label_volumes", &Body::label_volumes)
+      .def("transform",
+           [](const Body &self, const Grid &on, const Floats &out) {
+             const hb_grid grid = grid_from(on);
+             self.call(hb_body_transform, &grid, out.room_for(3 * hb_grid_voxels(&grid)),
+                       out.memory);
+           })
+      .def("carry", [](const Body &self, const Mesh &rest,
+                       const Mesh &moved) { self.call(hb_body_carry, &rest.view, &moved.view); })
+      .def("drop_torn", [](const Body &self, const Mesh &rest, const Mesh &room) {
+        hb_mesh kept = room.view;
+        self.call(hb_body_drop_torn, &rest.view, &kept, nullptr);
+        return kept.triangle_count;
+      });
+}
+
+} // namespace
+
+void bind_body(nb::module_ &module) {
+  const nb::arg any;
+  const auto optional = [] { return nb::arg().none(); };
+  nb::class_<Body> type(module, "Body");
+  type.def(nb::init<Context &, const Volume &, const nb::object &, const Volume *, const Volume *,
+                    double>(),
+           any, any, any, optional(), optional(), any, nb::keep_alive<1, 2>())
+      .def("grid", [](const Body &self) { return grid_to(hb_body_grid(self.get())); })
+      .def("device", [](const Body &self) { return static_cast<int>(hb_body_device(self.get())); })
+      .def("hold", &Body::hold, any, any, optional(), any, any)
+      .def("move", &Body::move)
+      .def("deform", &Body::deform, any, any, optional())
+      .def("release", [](const Body &self, int handle) { self.call(hb_body_release, handle); })
+      .def("relax", [](const Body &self, int sweeps) { self.call(hb_body_relax, sweeps); })
+      .def("settle", [](const Body &self) { self.call(hb_body_settle); })
+      .def("commit", [](const Body &self) { self.call(hb_body_commit); })
+      .def("reset", [](const Body &self) { self.call(hb_body_reset); })
+      .def("locate",
+           [](const Body &self, const Triple &point) {
+             Triple in_scan{};
+             self.call(hb_body_locate, point.data(), in_scan.data());
+             return in_scan;
+           })
+      .def("cut",
+           [](const Body &self, const Triple &point, const Triple &normal, double radius,
+              bool deformed) {
+             const hb_cut cut{sizeof cut,
+                              {point[0], point[1], point[2]},
+                              {normal[0], normal[1], normal[2]},
+                              radius,
+                              deformed};
+             self.call(hb_body_cut, &cut);
+           })
+      .def("detach",
+           [](const Body &self, const Volume &segmentation, const std::vector<int64_t> &labels) {
+             self.call(hb_body_detach, &segmentation.view, labels.data(),
+                       static_cast<int>(labels.size()));
+           })
+      .def("carve",
+           [](const Body &self, const Volume &mask) { self.call(hb_body_carve, &mask.view); });
+  bind_outputs(type);
+}
+
+} // namespace binding

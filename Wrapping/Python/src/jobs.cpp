@@ -1,0 +1,156 @@
+// The calls that keep no state: masks, surfaces and the main job.
+#include "context.h"
+
+#include <algorithm>
+#include <memory>
+
+namespace binding {
+
+std::vector<hb_pull> pulls_from(const std::vector<PullSpec> &pulls) {
+  std::vector<hb_pull> made;
+  for (const auto &[kind, point, radius, by, side, depth, label] : pulls) {
+    made.push_back({static_cast<hb_pull_kind>(kind),
+                    {point[0], point[1], point[2]},
+                    radius,
+                    {by[0], by[1], by[2]},
+                    static_cast<hb_side>(side),
+                    depth,
+                    label});
+  }
+  return made;
+}
+
+Outcome outcome_of(const hb_deform_report &report) {
+  std::vector<PullSpec> pulls;
+  for (int i = 0; i < report.pull_count; ++i) {
+    const hb_pull &pull = report.pulls[i];
+    pulls.emplace_back(pull.kind, Triple{pull.point[0], pull.point[1], pull.point[2]}, pull.radius,
+                       Triple{pull.by[0], pull.by[1], pull.by[2]}, pull.side, pull.depth,
+                       pull.label);
+  }
+  return {report.reach.reached, report.reach.stopped, report.reach.held_by, pulls};
+}
+
+namespace {
+
+using Part = std::array<int64_t, 6>;
+
+void make_mask(Context &context, const Volume &scan, const Volume &mask, double lower, double upper,
+               bool body, double inside, double outside, bool fill_holes, double min_ml) {
+  const hb_mask_options options{sizeof options, lower,   upper,      body,
+                                inside,         outside, fill_holes, min_ml};
+  context.call(
+      [&] { return hb_make_mask(context.get(), &scan.view, &options, &mask.view, nullptr); });
+}
+
+// `allocate(points, triangles)` gives the mesh to fill.
+std::vector<Part> make_surface(Context &context, const Volume &volume, std::optional<double> iso,
+                               const std::vector<int64_t> &labels, bool open, bool largest,
+                               double smooth, bool joint, bool keep_volume, double decimate,
+                               const nb::callable &allocate) {
+  hb_surface_options options = hb_surface_defaults();
+  options.iso = iso.value_or(options.iso);
+  options.open = open;
+  options.by_label = !iso;
+  options.labels = labels.data();
+  options.label_count = static_cast<int64_t>(labels.size());
+  std::unique_ptr<hb_surface, Deleter<hb_surface_destroy>> surface;
+  context.call(
+      [&] {
+        hb_surface *counted = nullptr;
+        const hb_status status = hb_surface_count(context.get(), &volume.view, &options, &counted);
+        surface.reset(counted);
+        return status;
+      },
+      0, 0.2);
+
+  const nb::object buffers =
+      allocate(hb_surface_points(surface.get()), hb_surface_triangles(surface.get()));
+  hb_mesh mesh = nb::cast<const Mesh &>(buffers).view;
+  std::vector<hb_part> parts(hb_surface_part_count(surface.get()));
+  const hb_finish_options finish{sizeof finish, largest, smooth, joint, keep_volume, decimate};
+  context.call([&] { return hb_surface_finish(surface.get(), &finish, &mesh, parts.data()); }, 0.2,
+               1);
+  std::vector<Part> made(parts.size());
+  std::transform(parts.begin(), parts.end(), made.begin(), [](const hb_part &part) {
+    return Part{part.label,       part.voxels,         part.first_point,
+                part.point_count, part.first_triangle, part.triangle_count};
+  });
+  return made;
+}
+
+std::tuple<double, double> measure(Context &context, const Mesh &mesh) {
+  double volume = 0;
+  double area = 0;
+  context.call([&] { return hb_mesh_measure(context.get(), &mesh.view, &volume, &area); });
+  return {volume, area};
+}
+
+// Copies a job's results, which are in the context's own host memory, into the caller's arrays.
+hb_status deliver(hb_context *context, const hb_job &job, const hb_volume &mask,
+                  const hb_volume &deformed, float *transform, const hb_mesh &rest,
+                  const hb_mesh &moved) {
+  const auto voxels = static_cast<size_t>(hb_grid_voxels(&mask.grid));
+  const size_t point_bytes = 3 * sizeof(float) * rest.point_count;
+  const std::tuple<void *, const void *, size_t> copies[] = {
+      {mask.data, job.mask.data, voxels},
+      {deformed.data, job.deformed.data, voxels * hb_pixel_size(deformed.pixel)},
+      {transform, job.transform, 3 * sizeof(float) * voxels},
+      {rest.points, job.surface.points, point_bytes},
+      {rest.normals, job.surface.normals, point_bytes},
+      {rest.triangles, job.surface.triangles,
+       3 * hb_pixel_size(rest.index_type) * rest.triangle_count},
+      {moved.points, job.deformed_surface.points, point_bytes},
+      {moved.normals, job.deformed_surface.normals, point_bytes}};
+  hb_status status = HB_OK;
+  for (const auto &[to, from, bytes] : copies) {
+    status =
+        status != HB_OK ? status : hb_copy(context, to, mask.memory, from, HB_MEMORY_HOST, bytes);
+  }
+  return status;
+}
+
+// `allocate(points, triangles)` gives the rest mesh, and then the deformed one.
+nb::tuple run(Context &context, const Volume &scan, double lower, double upper,
+              const std::vector<PullSpec> &given_pulls, int sweeps, double element_size,
+              const Volume &mask, const Volume &deformed, const Floats &transform,
+              const nb::callable &allocate) {
+  const std::vector<hb_pull> pulls = pulls_from(given_pulls);
+  const hb_job_options options{
+      sizeof options, lower,       upper, pulls.data(), static_cast<int>(pulls.size()),
+      sweeps,         element_size};
+  float *vectors = transform.room_for(3 * hb_grid_voxels(&scan.view.grid));
+  hb_job *job = nullptr;
+  const std::shared_ptr<void> cleanup(nullptr, [&](void *) { hb_job_destroy(context.get(), job); });
+  context.call([&] { return hb_job_run(context.get(), &scan.view, &options, &job); });
+
+  const nb::object rest = allocate(job->surface.point_count, job->surface.triangle_count);
+  const nb::object moved = allocate(job->surface.point_count, 0);
+  const hb_mesh meshes[2] = {nb::cast<const Mesh &>(rest).view, nb::cast<const Mesh &>(moved).view};
+  if (meshes[0].index_type != job->surface.index_type) {
+    throw nb::value_error("the mesh has the wrong index type");
+  }
+  context.call(
+      [&] {
+        return deliver(context.get(), *job, mask.view, deformed.view, vectors, meshes[0],
+                       meshes[1]);
+      },
+      1, 1);
+  return nb::make_tuple(
+      static_cast<int>(job->device), outcome_of(job->deformation),
+      std::tuple(job->mask_ml, job->surface_ml, job->deformed_surface_ml, job->largest_move),
+      std::tuple(job->threshold_ms, job->surface_ms, job->deform_ms, job->resample_ms));
+}
+
+} // namespace
+
+void bind_jobs(nb::module_ &module) {
+  const nb::arg any;
+  module.def("make_mask", make_mask);
+  module.def("make_surface", make_surface, any, any, nb::arg().none(), any, any, any, any, any, any,
+             any, any);
+  module.def("measure", measure);
+  module.def("run", run);
+}
+
+} // namespace binding

@@ -1,0 +1,50 @@
+// Python's arrays as the C library's volumes and meshes. Each view keeps its arrays alive.
+#pragma once
+
+#include <hauberk/hauberk.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+namespace binding {
+
+namespace nb = nanobind;
+using Array = nb::ndarray<nb::ro, nb::c_contig>;
+using Triple = std::array<double, 3>;
+using Grid = std::tuple<std::array<int64_t, 3>, Triple, Triple, std::array<double, 9>>;
+
+hb_grid grid_from(const Grid &grid);
+Grid grid_to(const hb_grid &grid);
+
+struct Volume {
+  Volume(Array voxels, const Grid &grid);
+  Array voxels;
+  hb_volume view{};
+};
+
+inline const hb_volume *view_of(const Volume *volume) {
+  return volume != nullptr ? &volume->view : nullptr;
+}
+
+// An output of floats.
+struct Floats {
+  explicit Floats(Array values);
+  float *room_for(int64_t count) const;
+  Array values;
+  hb_memory memory;
+};
+
+struct Mesh {
+  Mesh(Array points, std::optional<Array> normals, std::optional<Array> triangles);
+  Array points;
+  std::optional<Array> normals;
+  std::optional<Array> triangles;
+  hb_mesh view{};
+};
+
+void bind_views(nb::module_ &module);
+
+} // namespace binding

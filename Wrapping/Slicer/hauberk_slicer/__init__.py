@@ -1,0 +1,1 @@
+"""Hauberk on 3D Slicer's scene, free of Qt: what the extension and `hauberk-view` share."""
