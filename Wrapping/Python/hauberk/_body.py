@@ -304,7 +304,8 @@ class Body(Generic[ImageT]):
     def carry(self, mesh: Mesh, out: Mesh | None = None) -> Mesh:
         """Moves a mesh of the scan with the tissue. The result shares its triangles.
 
-        Give the last result as `out` to write into its arrays again.
+        Beside a cut or a detached label, a point's normal tells which side it belongs to, so give
+        such a mesh normals. Give the last result as `out` to write into its arrays again.
         """
         space, rest = ready_mesh(mesh)
         if out is None:
