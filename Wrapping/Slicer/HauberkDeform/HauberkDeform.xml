@@ -1,0 +1,269 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<executable>
+  <category>Hauberk</category>
+  <title>Hauberk Deform</title>
+  <description>Pulls, presses and cuts a scan as soft tissue.</description>
+  <license>Apache-2.0</license>
+  <contributor>The Hauberk project</contributor>
+  <parameters>
+    <label>Tissue</label>
+    <description>What the body is made of.</description>
+    <image type="scalar">
+      <name>scan</name>
+      <index>0</index>
+      <label>Volume</label>
+      <description>The scan, or a mask.</description>
+      <channel>input</channel>
+    </image>
+    <image type="label">
+      <name>segmentation</name>
+      <longflag>segmentation</longflag>
+      <label>Segmentation</label>
+      <description>A segmentation or label map, for the materials and for segments to move or detach.</description>
+      <channel>input</channel>
+    </image>
+    <string-enumeration>
+      <name>materials</name>
+      <longflag>materials</longflag>
+      <label>Materials</label>
+      <description>ct is for Hounsfield units, with fixed bone; totalsegmentator for the label numbers of that tool; uniform for a mask.</description>
+      <default>ct</default>
+      <element>ct</element>
+      <element>totalsegmentator</element>
+      <element>uniform</element>
+    </string-enumeration>
+    <file fileExtensions=".json">
+      <name>materials_file</name>
+      <longflag>materials_file</longflag>
+      <label>Materials file</label>
+      <description>Used instead of the preset.</description>
+      <channel>input</channel>
+    </file>
+    <image type="label">
+      <name>fix</name>
+      <longflag>fix</longflag>
+      <label>Fixed tissue</label>
+      <description>Tissue in any segment or label of this never moves.</description>
+      <channel>input</channel>
+    </image>
+    <double>
+      <name>element_size</name>
+      <longflag>element_size</longflag>
+      <label>Element size (mm)</label>
+      <description>A coarser lattice is faster. 0 for the voxels.</description>
+      <default>0</default>
+      <constraints><minimum>0</minimum><maximum>30</maximum><step>0.5</step></constraints>
+    </double>
+  </parameters>
+  <parameters>
+    <label>Handles</label>
+    <description>All move together. When one is stopped, all are scaled by the same fraction.</description>
+    <point coordinateSystem="lps" multiple="true">
+      <name>pull_from</name>
+      <longflag>pull_from</longflag>
+      <label>Pull from</label>
+      <description>Points in the tissue.</description>
+    </point>
+    <point coordinateSystem="lps" multiple="true">
+      <name>pull_to</name>
+      <longflag>pull_to</longflag>
+      <label>Pull to</label>
+      <description>Where each of those points goes, in the same order.</description>
+    </point>
+    <point coordinateSystem="lps" multiple="true">
+      <name>pin</name>
+      <longflag>pin</longflag>
+      <label>Pins</label>
+      <description>Points that stay.</description>
+    </point>
+    <double>
+      <name>radius</name>
+      <longflag>radius</longflag>
+      <label>Radius (mm)</label>
+      <description>Tissue this near a pulled point or a pin goes with it.</description>
+      <default>5</default>
+      <constraints><minimum>0</minimum><maximum>100</maximum><step>0.5</step></constraints>
+    </double>
+    <string>
+      <name>pull_label</name>
+      <longflag>pull_label</longflag>
+      <label>Move segments</label>
+      <description>Segment names or label numbers, with commas between them. Each moves as one piece.</description>
+    </string>
+    <double-vector>
+      <name>pull_by</name>
+      <longflag>pull_by</longflag>
+      <label>Move by (R,A,S mm)</label>
+      <description>How far those segments move to the right, anterior and superior.</description>
+      <default>0,0,0</default>
+    </double-vector>
+    <string-enumeration>
+      <name>press</name>
+      <longflag>press</longflag>
+      <label>Press skin</label>
+      <description>The side that is pressed in, near its centre.</description>
+      <default>none</default>
+      <element>none</element>
+      <element>anterior</element>
+      <element>posterior</element>
+      <element>left</element>
+      <element>right</element>
+    </string-enumeration>
+    <double>
+      <name>depth</name>
+      <longflag>depth</longflag>
+      <label>Press depth (mm)</label>
+      <description>How far the skin is pressed in.</description>
+      <default>15</default>
+      <constraints><minimum>0.5</minimum><maximum>100</maximum><step>0.5</step></constraints>
+    </double>
+  </parameters>
+  <parameters>
+    <label>Outputs</label>
+    <description>Choose at least one.</description>
+    <image type="scalar" reference="scan">
+      <name>image</name>
+      <longflag>image</longflag>
+      <label>Deformed volume</label>
+      <description>The scan, deformed.</description>
+      <channel>output</channel>
+    </image>
+    <image type="label" reference="segmentation">
+      <name>label_image</name>
+      <longflag>label_image</longflag>
+      <label>Deformed segmentation</label>
+      <description>The segmentation, deformed on its own grid.</description>
+      <channel>output</channel>
+    </image>
+    <transform type="nonlinear" fileExtensions=".h5">
+      <name>transform</name>
+      <longflag>transform</longflag>
+      <label>Transform</label>
+      <description>Deforms any node that is put under it.</description>
+      <channel>output</channel>
+    </transform>
+    <image type="scalar">
+      <name>jacobian</name>
+      <longflag>jacobian</longflag>
+      <label>Volume ratio</label>
+      <description>Deformed over scanned volume, at each place in the scan.</description>
+      <channel>output</channel>
+    </image>
+    <geometry fileExtensions=".vtp" coordinateSystem="lps">
+      <name>model</name>
+      <longflag>model</longflag>
+      <label>Model to carry</label>
+      <description>A model of the scan.</description>
+      <channel>input</channel>
+    </geometry>
+    <geometry fileExtensions=".vtp" coordinateSystem="lps">
+      <name>deformed_model</name>
+      <longflag>deformed_model</longflag>
+      <label>Deformed model</label>
+      <description>That model, moved with the tissue, without the triangles that span a cut.</description>
+      <channel>output</channel>
+    </geometry>
+  </parameters>
+  <parameters>
+    <label>Results</label>
+    <description>How much of the move fitted.</description>
+    <double>
+      <name>reached</name>
+      <label>Reached</label>
+      <description>The fraction, from 0 to 1, by which the handles were scaled.</description>
+      <channel>output</channel>
+      <default>0</default>
+    </double>
+    <string>
+      <name>warnings</name>
+      <label>Warnings</label>
+      <description>Why the result may not be what was meant.</description>
+      <channel>output</channel>
+    </string>
+  </parameters>
+  <parameters advanced="true">
+    <label>Cuts</label>
+    <description>Made before the handles move.</description>
+    <string>
+      <name>detach</name>
+      <longflag>detach</longflag>
+      <label>Detach segments</label>
+      <description>Segment names or label numbers, with commas between them. Each is parted from all else.</description>
+    </string>
+    <point coordinateSystem="lps" multiple="true">
+      <name>cut</name>
+      <longflag>cut</longflag>
+      <label>Cut through</label>
+      <description>Each three points give the plane of a cut.</description>
+    </point>
+    <double>
+      <name>cut_radius</name>
+      <longflag>cut_radius</longflag>
+      <label>Cut radius (mm)</label>
+      <description>Around the centre of the three points. 0 cuts right through.</description>
+      <default>0</default>
+      <constraints><minimum>0</minimum><maximum>300</maximum><step>1</step></constraints>
+    </double>
+    <image type="label">
+      <name>carve</name>
+      <longflag>carve</longflag>
+      <label>Remove tissue</label>
+      <description>Tissue in any segment or label of this is removed.</description>
+      <channel>input</channel>
+    </image>
+  </parameters>
+  <parameters advanced="true">
+    <label>Quality</label>
+    <description>Time against accuracy.</description>
+    <string-enumeration>
+      <name>relax</name>
+      <longflag>relax</longflag>
+      <label>Relax</label>
+      <description>settle finds the least spring energy. sweeps only evens the result out, and is faster.</description>
+      <default>settle</default>
+      <element>settle</element>
+      <element>sweeps</element>
+      <element>none</element>
+    </string-enumeration>
+    <integer>
+      <name>sweeps</name>
+      <longflag>sweeps</longflag>
+      <label>Sweeps</label>
+      <description>How many, when Relax is sweeps.</description>
+      <default>8</default>
+      <constraints><minimum>1</minimum><maximum>500</maximum><step>1</step></constraints>
+    </integer>
+    <string-enumeration>
+      <name>interpolation</name>
+      <longflag>interpolation</longflag>
+      <label>Interpolation</label>
+      <description>For the deformed volume. auto is nearest for a mask or label map, and otherwise linear.</description>
+      <default>auto</default>
+      <element>auto</element>
+      <element>linear</element>
+      <element>nearest</element>
+    </string-enumeration>
+  </parameters>
+  <parameters advanced="true">
+    <label>Computing</label>
+    <description>Where the work runs.</description>
+    <string-enumeration>
+      <name>device</name>
+      <longflag>device</longflag>
+      <label>Device</label>
+      <description>auto picks the faster. cuda fails without a usable card.</description>
+      <default>auto</default>
+      <element>auto</element>
+      <element>cpu</element>
+      <element>cuda</element>
+    </string-enumeration>
+    <integer>
+      <name>threads</name>
+      <longflag>threads</longflag>
+      <label>Threads</label>
+      <description>0 for one for each processor.</description>
+      <default>0</default>
+      <constraints><minimum>0</minimum><maximum>256</maximum><step>1</step></constraints>
+    </integer>
+  </parameters>
+</executable>

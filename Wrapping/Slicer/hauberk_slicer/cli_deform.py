@@ -1,0 +1,123 @@
+"""The work of the module HauberkDeform."""
+
+from argparse import Namespace
+from math import inf
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+import hauberk
+
+from . import cli, cli_files
+
+_MOST_LABELS = 250
+_OUTPUTS = ("image", "label_image", "transform", "jacobian", "deformed_model")
+
+
+def _check(options: Namespace) -> None:
+    if not any(getattr(options, name) for name in _OUTPUTS):
+        raise ValueError("choose at least one output")
+    if bool(options.model) != bool(options.deformed_model):
+        raise ValueError("choose both a model to carry and a deformed model, or neither")
+    if options.label_image and not options.segmentation:
+        raise ValueError("a deformed segmentation needs a segmentation to start from")
+    if len(options.pull_from) != len(options.pull_to):
+        raise ValueError(
+            f"there are {len(options.pull_from)} points to pull from and {len(options.pull_to)} "
+            "to pull to: they go in pairs"
+        )
+    if not (options.pull_from or options.pull_label or options.press != "none"):
+        raise ValueError(
+            "nothing moves: choose points to pull, a segment to move or a side to press"
+        )
+
+
+def _pulls(options: Namespace) -> list[hauberk.Pull]:
+    pairs = zip(options.pull_from + options.pin, options.pull_to + options.pin, strict=True)
+    return [
+        hauberk.Pull(start, np.subtract(end, start).tolist(), options.radius)
+        for start, end in pairs
+    ]
+
+
+def _cuts(options: Namespace) -> list[hauberk.Cut]:
+    if len(options.cut) % 3:
+        raise ValueError(f"each cut takes three points, but there are {len(options.cut)}")
+    cuts = []
+    for number, (a, b, c) in enumerate(np.reshape(options.cut, (-1, 3, 3)), 1):
+        normal = np.cross(b - a, c - a)
+        if np.linalg.norm(normal) <= 1e-4 * np.linalg.norm(b - a) * np.linalg.norm(c - a):
+            raise ValueError(f"the three points of cut {number} lie on a line")
+        cuts.append(hauberk.Cut((a + b + c) / 3, normal.tolist(), options.cut_radius or inf))
+    return cuts
+
+
+def _holds_labels(scan: Any) -> bool:
+    values = sitk.GetArrayViewFromImage(scan)
+    if not values.min() >= 0:
+        return False
+    present = np.unique(values)
+    return bool(np.count_nonzero(present) <= _MOST_LABELS and (present % 1 == 0).all())
+
+
+def _carry(body: hauberk.Body[Any], model: Any) -> None:
+    """Moves a model in place, with its arrays, and drops the triangles that were torn."""
+    rest = hauberk.Mesh.from_vtk(model)
+    kept = body.drop_torn(rest).triangles
+    moved = body.carry(rest).to_vtk()
+    model.SetPoints(moved.GetPoints())
+    if rest.normals is not None:
+        model.GetPointData().SetNormals(moved.GetPointData().GetNormals())
+    model.GetCellData().SetNormals(None)
+    if len(kept) < len(rest.triangles):
+        row = f"V{3 * kept.itemsize}"
+        torn = np.flatnonzero(~np.isin(rest.triangles.view(row), kept.view(row)))
+        model.BuildCells()
+        for cell in torn + model.GetNumberOfVerts() + model.GetNumberOfLines():
+            model.DeleteCell(cell)
+        model.RemoveDeletedCells()
+
+
+def work(options: Namespace) -> cli.Results:
+    _check(options)
+    cuts = _cuts(options)
+    with cli.stage("Read", 0, 0.1):
+        scan = cli_files.read_image(options.scan)
+        labels = cli_files.read_labels(options.segmentation) if options.segmentation else None
+        model = cli_files.read_model(options.model) if options.model else None
+        fix, carve = cli_files.read_mask(options.fix), cli_files.read_mask(options.carve)
+    right, anterior, superior = options.pull_by
+    moved_labels = cli_files.label_numbers(options.pull_label, labels)
+    with cli.stage("Deform", 0.1, 0.7) as progress:
+        body = hauberk.deform(
+            scan,
+            pull=_pulls(options),
+            press=None if options.press == "none" else {options.press: options.depth},
+            pull_label=dict.fromkeys(moved_labels, (-right, -anterior, superior)),
+            materials=options.materials_file or options.materials,
+            segmentation=labels,
+            detach=cli_files.label_numbers(options.detach, labels),
+            fix=fix,
+            cut=cuts,
+            carve=carve,
+            element_size=options.element_size,
+            relax=options.sweeps if options.relax == "sweeps" else options.relax,
+            progress=progress,
+            **cli.computing(options),
+        )
+    with cli.stage("Write", 0.7, 1):
+        if options.image:
+            chosen = options.interpolation
+            nearest = _holds_labels(scan) if chosen == "auto" else chosen == "nearest"
+            cli_files.write_image(body.image(nearest=nearest), options.image)
+        if options.label_image:
+            cli_files.write_labels(body.label_image(), labels, options.label_image)
+        if options.transform:
+            cli_files.write_transform(body.transform(), options.transform)
+        if options.jacobian:
+            cli_files.write_image(body.jacobian(), options.jacobian)
+        if model is not None:
+            _carry(body, model)
+            cli_files.write_model(model, options.deformed_model)
+    return {"reached": body.reached}
