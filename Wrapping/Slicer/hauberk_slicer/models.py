@@ -1,0 +1,68 @@
+"""Models that follow the tissue."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from vtkmodules.vtkCommonTransforms import vtkTransform
+from vtkmodules.vtkFiltersCore import vtkTriangleFilter
+from vtkmodules.vtkFiltersGeneral import vtkTransformPolyDataFilter
+
+import hauberk
+
+from .nodes import Node, matrix_between
+from .tissue import Tissue
+
+
+def read_model(model: Node, space: Node) -> hauberk.Mesh:
+    """A copy of a model's polygons, as triangles in the own space of the node `space`."""
+    if model.GetPolyData() is None or model.GetPolyData().GetNumberOfPoints() == 0:
+        raise ValueError(f"{model.GetName()} has no surface")
+    triangles = vtkTriangleFilter()
+    triangles.SetInputData(model.GetPolyData())
+    triangles.PassLinesOff()
+    triangles.PassVertsOff()
+    matrix = matrix_between(model, space)
+    transform = vtkTransform()
+    transform.SetMatrix(matrix.ravel())
+    placed = vtkTransformPolyDataFilter()
+    placed.SetInputConnection(triangles.GetOutputPort())
+    placed.SetTransform(transform)
+    placed.Update()
+    mesh = hauberk.Mesh.from_vtk(placed.GetOutput())
+    if len(mesh.triangles) == 0:
+        raise ValueError(f"{model.GetName()} has no polygons")
+    if np.linalg.det(matrix) < 0:
+        return hauberk.Mesh(mesh.points, mesh.triangles[:, ::-1].copy(), mesh.normals)
+    return mesh
+
+
+def show(model: Node, colour: Sequence[float], opacity: float = 1) -> None:
+    model.CreateDefaultDisplayNodes()
+    display = model.GetDisplayNode()
+    display.SetColor(*colour)
+    display.SetOpacity(opacity)
+    display.SetVisibility2D(True)
+
+
+class Follower:
+    """Writes a mesh of the scan, as it now lies, straight into a model node's arrays."""
+
+    def __init__(self, node: Node, rest: hauberk.Mesh) -> None:
+        self.node = node
+        self._rest = hauberk.Mesh(rest.points, rest.triangles, rest.normals)
+        self._moved = self._rest
+
+    def rebuild(self, tissue: Tissue) -> None:
+        """After surgery, which tears triangles, or after its undoing."""
+        whole = tissue.body.drop_torn(self._rest) if tissue.is_parted else self._rest
+        self._moved = tissue.body.carry(whole)
+        self.node.SetAndObservePolyData(self._moved.to_vtk())
+
+    def update(self, tissue: Tissue) -> None:
+        rest = hauberk.Mesh(self._rest.points, self._moved.triangles, self._rest.normals)
+        tissue.body.carry(rest, out=self._moved)
+        surface = self.node.GetPolyData()
+        if self._moved.normals is not None:
+            surface.GetPointData().GetNormals().Modified()
+        surface.GetPoints().Modified()
+        surface.Modified()

@@ -1,0 +1,122 @@
+"""Volumes and transforms, between Slicer's nodes and Hauberk's arrays.
+
+Everything is RAS, as in the scene: only Slicer's storage nodes ever turn it to LPS. A node's own
+space is the one before its parent transform is applied.
+"""
+
+from typing import Any
+
+import numpy as np
+import slicer
+from numpy.typing import NDArray
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+
+import hauberk
+
+Node = Any
+Numbers = NDArray[np.float64]
+
+
+def add_node(scene: Any, kind: str, name: str, beside: Node = None) -> Node:
+    """A new node with a unique name, under the same parent transform as `beside`."""
+    node = scene.AddNewNodeByClass(kind, scene.GetUniqueNameByString(name))
+    if beside is not None:
+        node.SetAndObserveTransformNodeID(beside.GetTransformNodeID())
+    return node
+
+
+def remove_node(node: Node) -> None:
+    """Removes a node from its scene, with its display and storage nodes."""
+    scene = None if node is None else node.GetScene()
+    if scene is None:
+        return
+    owned = [node.GetNodeReference("storage")]
+    owned += [
+        node.GetNthNodeReference("display", n)
+        for n in range(node.GetNumberOfNodeReferences("display"))
+    ]
+    for gone in (node, *owned):
+        if gone is not None and scene.IsNodePresent(gone):
+            scene.RemoveNode(gone)
+
+
+def matrix_between(source: Node, target: Node) -> Numbers:
+    """The 4 by 4 matrix from one node's own space to another's. None stands for the world."""
+    nodes = [node for node in (source, target) if node is not None]
+    parents = [None if node is None else node.GetParentTransformNode() for node in (source, target)]
+    matrix = vtkMatrix4x4()
+    if parents[0] is not parents[1]:
+        for node in nodes:
+            parent = node.GetParentTransformNode()
+            if parent is not None and not parent.IsTransformToWorldLinear():
+                raise ValueError(
+                    f"{node.GetName()} is under a transform that is not linear: harden it first"
+                )
+        slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes(*parents, matrix)
+    return np.reshape(matrix.GetData(), (4, 4))
+
+
+def moved_by(matrix: Numbers, points: object) -> Numbers:
+    return np.asarray(np.asarray(points, float) @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def volume_of(image: Any, ijk_to_space: Numbers) -> hauberk.Volume:
+    """Views a `vtkImageData`, whose extent may start anywhere, as placed by a 4 by 4 matrix."""
+    spacing = np.linalg.norm(ijk_to_space[:3, :3], axis=0)
+    return hauberk.Volume(
+        vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions()[::-1]),
+        spacing.tolist(),
+        moved_by(ijk_to_space, image.GetExtent()[::2]).tolist(),
+        (ijk_to_space[:3, :3] / spacing).tolist(),
+    )
+
+
+def read_volume(node: Node) -> hauberk.Volume:
+    """Views a volume node's voxels, in its own space."""
+    image = node.GetImageData()
+    if image is None or image.GetPointData().GetScalars() is None:
+        raise ValueError(f"{node.GetName()} has no voxels")
+    if image.GetNumberOfScalarComponents() != 1:
+        raise ValueError(f"{node.GetName()} has more than one value a voxel")
+    matrix = vtkMatrix4x4()
+    node.GetIJKToRASMatrix(matrix)
+    return volume_of(image, np.reshape(matrix.GetData(), (4, 4)))
+
+
+def _image_of(array: Any) -> Any:
+    """Shares an array with axes z, y, x as an image's scalars, which is where Slicer looks."""
+    image = vtkImageData()
+    image.SetDimensions(array.shape[2::-1])
+    image.GetPointData().SetScalars(numpy_to_vtk(array.reshape(-1, *array.shape[3:])))
+    return image
+
+
+def _direction_of(volume: hauberk.Volume) -> Any:
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.reshape(volume.direction, (3, 3))
+    made = vtkMatrix4x4()
+    made.DeepCopy(matrix.ravel().tolist())
+    return made
+
+
+def write_volume(node: Node, volume: hauberk.Volume) -> None:
+    """Gives a volume node these voxels, without a copy, and their place."""
+    with slicer.util.NodeModify(node):
+        node.SetIJKToRASDirectionMatrix(_direction_of(volume))
+        node.SetSpacing(*volume.spacing)
+        node.SetOrigin(*volume.origin)
+        node.SetAndObserveImageData(_image_of(volume.array))
+
+
+def write_transform(node: Node, field: hauberk.Volume) -> None:
+    """Gives a transform node a field from deformed to rest, which Slicer calls from parent."""
+    grid = _image_of(field.array)
+    grid.SetOrigin(field.origin)
+    grid.SetSpacing(field.spacing)
+    transform = slicer.vtkOrientedGridTransform()
+    transform.SetGridDirectionMatrix(_direction_of(field))
+    transform.SetDisplacementGridData(grid)
+    transform.SetInterpolationModeToLinear()
+    node.SetAndObserveTransformFromParent(transform)

@@ -1,0 +1,138 @@
+"""The nodes that show the deformed tissue in place of the user's own, which are never changed.
+
+The parameter node refers to them, so a reloaded scene takes them up again with their looks.
+"""
+
+from collections.abc import Sequence
+
+import hauberk
+
+from . import materials, models, segments
+from .nodes import Node, add_node, remove_node
+from .slices import Slices, copy_display, swap_in_views
+from .tissue import Tissue
+
+_KEY = "Hauberk.Shows"
+_SKIN_COLOUR = (0.87, 0.67, 0.56)
+
+
+def references(parameters: Node, role: str) -> list[Node]:
+    count = parameters.GetNumberOfNodeReferences(role)
+    nodes = (parameters.GetNthNodeReference(role, n) for n in range(count))
+    return [node for node in nodes if node is not None]
+
+
+def remove_preview(parameters: Node) -> None:
+    """Removes the preview's nodes, and shows the user's own again."""
+    volume = parameters.GetNodeReference("volume")
+    for node in references(parameters, "preview"):
+        if volume is not None:
+            swap_in_views(parameters.GetScene(), node, volume)
+        remove_node(node)
+    for node in references(parameters, "hidden"):
+        node.SetDisplayVisibility(True)
+    for role in ("preview", "hidden"):
+        parameters.RemoveNodeReferenceIDs(role)
+
+
+def _skin(tissue: Tissue, rows: Sequence[materials.Row], device: str) -> hauberk.Mesh:
+    lowers = [row["Lower"] for row in rows if row["Lower"] is not None]
+    ct = materials.is_ct(tissue.scan)
+    iso = min(lowers) if lowers and not ct else materials.skin_value(tissue.scan)
+    return hauberk.surface(tissue.scan, iso, largest=ct, device=device)
+
+
+class Preview:
+    def __init__(
+        self, parameters: Node, tissue: Tissue, rows: Sequence[materials.Row], device: str
+    ) -> None:
+        self._parameters = parameters
+        self._tissue = tissue
+        self.followers: dict[str, models.Follower] = {}
+        volume = parameters.GetNodeReference("volume")
+        segmentation = parameters.GetNodeReference("segmentation")
+        self._source = volume or segmentation
+
+        self.slices = None
+        if volume is not None:
+            node, is_new = self._node("volume", volume.GetClassName(), volume.GetName())
+            self.slices = Slices(node, volume, tissue)
+            self.slices.show_exactly()
+            if is_new:
+                copy_display(volume, node)
+            swap_in_views(volume.GetScene(), volume, node)
+            skin = _skin(tissue, rows, device)
+            self._add("skin", "Skin", skin, _SKIN_COLOUR, 1 if segmentation is None else 0.4)
+        if segmentation is not None:
+            self._add_segments(segmentation, device)
+        for model in references(parameters, "followed"):
+            self.add_model(model)
+        used = [self.slices and self.slices.node, *(one.node for one in self.followers.values())]
+        for node in references(parameters, "preview"):
+            if node not in used:
+                remove_node(node)
+
+    def _node(self, key: str, kind: str, name: str) -> tuple[Node, bool]:
+        for node in references(self._parameters, "preview"):
+            if node.GetAttribute(_KEY) == key:
+                return node, False
+        node = add_node(self._source.GetScene(), kind, f"{name} preview", self._source)
+        node.SetAttribute(_KEY, key)
+        self._parameters.AddNodeReferenceID("preview", node.GetID())
+        return node, True
+
+    def _add(
+        self, key: str, name: str, rest: hauberk.Mesh, colour: Sequence[float], opacity: float = 1
+    ) -> Node:
+        node, is_new = self._node(key, "vtkMRMLModelNode", name)
+        self.followers[key] = models.Follower(node, rest)
+        self.followers[key].rebuild(self._tissue)
+        if is_new:
+            models.show(node, colour, opacity)
+        return node
+
+    def _hide(self, node: Node) -> None:
+        if node.GetDisplayNode() is not None and node.GetDisplayNode().GetVisibility():
+            node.SetDisplayVisibility(False)
+            self._parameters.AddNodeReferenceID("hidden", node.GetID())
+
+    def _add_segments(self, node: Node, device: str) -> None:
+        display = node.GetDisplayNode()
+        keys = [
+            key
+            for key in segments.segment_ids(node)
+            if display is None or display.GetSegmentVisibility(key)
+        ]
+        meshes = segments.surfaces(node, self._source, keys, smooth=0.5, device=device)
+        for key, mesh in meshes.items():
+            segment = node.GetSegmentation().GetSegment(key)
+            self._add(f"segment {key}", segment.GetName(), mesh, segment.GetColor())
+        self._hide(node)
+
+    def add_model(self, model: Node) -> Node:
+        rest = models.read_model(model, self._source)
+        display = model.GetDisplayNode()
+        looks = (display.GetColor(), display.GetOpacity()) if display else (_SKIN_COLOUR, 1)
+        node = self._add(f"model {model.GetID()}", model.GetName(), rest, *looks)
+        self._hide(model)
+        return node
+
+    def update_models(self, rebuild: bool = False) -> None:
+        """Hidden models follow too, as they may be shown or saved at any time."""
+        for follower in self.followers.values():
+            if rebuild:
+                follower.rebuild(self._tissue)
+            else:
+                follower.update(self._tissue)
+
+    def update_slices(self, dragging: bool) -> None:
+        if self.slices is not None and self.slices.node.GetScene() is not None:
+            if dragging:
+                self.slices.show_roughly()
+            else:
+                self.slices.show_exactly()
+
+    def take_parent(self) -> None:
+        """Goes under the source's parent transform, when that has been changed."""
+        for node in references(self._parameters, "preview"):
+            node.SetAndObserveTransformNodeID(self._source.GetTransformNodeID())

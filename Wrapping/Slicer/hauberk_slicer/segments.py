@@ -1,0 +1,132 @@
+"""A segmentation's layers, as label images and as surfaces."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import slicer
+from vtkmodules.vtkCommonCore import VTK_UNSIGNED_SHORT, vtkStringArray
+from vtkmodules.vtkCommonDataModel import vtkPolyData
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+
+import hauberk
+
+from .nodes import Node, matrix_between, volume_of
+
+_LABELMAP = "Binary labelmap"
+_SURFACE = "Closed surface"
+_ROOM_MM = 30  # around a segmentation without a scan, for its tissue to move into
+
+
+def segment_ids(node: Node) -> list[str]:
+    segmentation = node.GetSegmentation()
+    return [segmentation.GetNthSegmentID(n) for n in range(segmentation.GetNumberOfSegments())]
+
+
+def _layers(node: Node) -> Iterator[tuple[Any, dict[str, int]]]:
+    """Each labelmap that has voxels, with its segments' label values."""
+    segmentation = node.GetSegmentation()
+    if not segment_ids(node):
+        raise ValueError(f"{node.GetName()} has no segments")
+    if not segmentation.CreateRepresentation(_LABELMAP):
+        raise ValueError(f"{node.GetName()} cannot be turned into a binary labelmap")
+    layers: dict[int, dict[str, int]] = {}
+    for key in segment_ids(node):
+        layer = layers.setdefault(segmentation.GetLayerIndex(key, _LABELMAP), {})
+        layer[key] = segmentation.GetSegment(key).GetLabelValue()
+    for values in layers.values():
+        image = segmentation.GetSegment(next(iter(values))).GetRepresentation(_LABELMAP)
+        if image is not None and not image.IsEmpty():
+            yield image, values
+
+
+def _placed(image: Any, node: Node, space: Node) -> hauberk.Volume:
+    matrix = vtkMatrix4x4()
+    image.GetImageToWorldMatrix(matrix)
+    return volume_of(image, matrix_between(node, space) @ np.reshape(matrix.GetData(), (4, 4)))
+
+
+def surfaces(node: Node, space: Node, keys: list[str], **options: Any) -> dict[str, hauberk.Mesh]:
+    """The meshes of those segments that are not empty, in the own space of the node `space`."""
+    meshes: dict[str, hauberk.Mesh] = {}
+    for image, values in _layers(node):
+        wanted = {key: value for key, value in values.items() if key in keys}
+        if wanted:
+            layer = _placed(image, node, space)
+            if np.isin(layer.array, list(wanted.values())).any():
+                made = hauberk.labels(layer, "all", **options)
+                meshes |= {key: made[value] for key, value in wanted.items() if value in made}
+    return meshes
+
+
+def fill_closed_surfaces(node: Node, smooth: float | None = None, device: str = "auto") -> int:
+    """Fills a segmentation's closed-surface representation, and gives the number of triangles.
+
+    Smoothing, joint smoothing and decimation follow the segmentation's conversion parameters;
+    `smooth`, from 0 to 1, overrides the first. Slicer converts a segment anew when it is edited.
+    """
+    segmentation = node.GetSegmentation()
+    if segmentation.GetSourceRepresentationName() == _SURFACE:
+        raise ValueError(f"{node.GetName()} is made of surfaces, which this would overwrite")
+
+    def parameter(name: str) -> float:
+        return max(float(segmentation.GetConversionParameter(name) or 0), 0)
+
+    smooth = parameter("Smoothing factor") if smooth is None else smooth
+    meshes = surfaces(
+        node,
+        node,
+        segment_ids(node),
+        smooth=smooth,
+        joint=smooth > 0 and parameter("Joint smoothing") > 0,
+        decimate=parameter("Decimation factor"),
+        device=device,
+    )
+    with slicer.util.NodeModify(node):
+        for key in segment_ids(node):
+            surface = vtkPolyData()
+            if mesh := meshes.get(key):
+                surface.DeepCopy(hauberk.Mesh(mesh.points, mesh.triangles, mesh.normals).to_vtk())
+            segmentation.GetSegment(key).AddRepresentation(_SURFACE, surface)
+        segmentation.InvokeEvent(slicer.vtkSegmentation.ContainedRepresentationNamesModified)
+    return sum(len(mesh.triangles) for mesh in meshes.values())
+
+
+def _common_grid(node: Node, room: float) -> Any:
+    grid, keys = slicer.vtkOrientedImageData(), vtkStringArray()
+    for key in segment_ids(node):
+        keys.InsertNextValue(key)
+    geometry = node.GetSegmentation().DetermineCommonLabelmapGeometry(
+        slicer.vtkSegmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS, keys
+    )
+    if geometry:
+        slicer.vtkSegmentationConverter.DeserializeImageGeometry(geometry, grid, False)
+    if grid.IsEmpty():
+        raise ValueError(f"the segments of {node.GetName()} are all empty")
+    margin = np.ceil(room / np.array(grid.GetSpacing())).astype(int)
+    grid.SetExtent((np.array(grid.GetExtent()) + np.outer(margin, (-1, 1)).ravel()).tolist())
+    return grid
+
+
+def merged_labels(node: Node, space: Node, numbers: Mapping[str, int]) -> hauberk.Volume:
+    """One label image of all layers, in the own space of the node `space`.
+
+    `numbers` gives each wanted segment its label. Where segments overlap, the earlier one wins.
+    """
+    layers = list(_layers(node))
+    grid = _common_grid(node, _ROOM_MM if space is node else 0)
+    grid.AllocateScalars(VTK_UNSIGNED_SHORT, 1)
+    merged = _placed(grid, node, space)
+    ranks = {key: len(numbers) - n for n, key in enumerate(numbers)}
+    merged.array[...] = 0
+    for image, values in layers:
+        aligned = slicer.vtkOrientedImageData()
+        resample = slicer.vtkOrientedImageDataResample
+        resample.ResampleOrientedImageToReferenceOrientedImage(image, grid, aligned, False, False)
+        table = np.zeros(max(int(aligned.GetScalarRange()[1]), *values.values()) + 1, np.uint16)
+        for key, value in values.items():
+            table[value] = ranks.get(key, 0)
+        layer = _placed(aligned, node, space).array
+        np.maximum(merged.array, table[layer.astype(np.intp).clip(0)], out=merged.array)
+    by_rank = np.array([0, *reversed(list(numbers.values()))], np.uint16)
+    return hauberk.Volume(by_rank[merged.array], merged.spacing, merged.origin, merged.direction)

@@ -1,0 +1,174 @@
+"""A body made from nodes and a materials table, with the history that gives its shape again.
+
+ChainMail's shape depends on the path that led to it. So each step is kept, down to the frames of a
+drag, as data that JSON holds exactly; undoing and reloading make the steps anew.
+"""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import hauberk
+
+from . import materials, segments
+from .nodes import Node, Numbers, read_volume
+
+Step = dict[str, Any]
+Progress = Callable[[float], object] | None
+
+
+@dataclass
+class Handle:
+    number: int
+    """The body's."""
+    at: Numbers
+    """Where its marker belongs now."""
+    label: str
+
+
+def _segment_labels(rows: Sequence[materials.Row], segmentation: Node) -> dict[str, int]:
+    """A label for each segment that matters, in the order that decides overlaps: fixed first."""
+    known = [] if segmentation is None else segments.segment_ids(segmentation)
+    used = [
+        row for row in rows if row["Segment"] and (materials.has_material(row) or row["Detached"])
+    ]
+    for row in used:
+        if row["Segment"] not in known:
+            raise ValueError(f"the materials table has {row['Name']}, but the segmentation has not")
+    used.sort(key=lambda row: not row["Fixed"])
+    return {row["Segment"]: known.index(row["Segment"]) + 1 for row in used}
+
+
+class Tissue:
+    """Lives in the own space of the volume, or else of the segmentation."""
+
+    def __init__(
+        self,
+        volume: Node,
+        segmentation: Node,
+        rows: Sequence[materials.Row],
+        element_size: float,
+        device: str,
+    ) -> None:
+        numbers = _segment_labels(rows, segmentation)
+        table: dict[str, object] = {"version": 1}
+        table["materials"] = materials.materials_of(rows, numbers)
+        labels = None
+        if numbers:
+            labels = segments.merged_labels(segmentation, volume or segmentation, numbers)
+        scan = labels if volume is None else read_volume(volume)
+        if scan is None:
+            raise ValueError("without a volume, at least one segment needs a material")
+        self.scan = scan
+        self.is_labels = volume is None or bool(volume.IsA("vtkMRMLLabelMapVolumeNode"))
+        table["body"] = materials.is_ct(scan)
+        self.body = hauberk.Body(
+            scan, materials=table, segmentation=labels, element_size=element_size, device=device
+        )
+        self.steps: list[Step] = []
+        self.handles: dict[str, Handle] = {}
+        self._detached = [numbers[row["Segment"]] for row in rows if row["Detached"]]
+        self._has_cuts = False
+        self._detach()
+
+    @property
+    def is_parted(self) -> bool:
+        return self._has_cuts or bool(self._detached)
+
+    def image(self) -> hauberk.Volume:
+        """The scan, deformed."""
+        return self.body.image(nearest=self.is_labels)
+
+    def _detach(self) -> None:
+        if self._detached:
+            self.body.detach(self._detached)
+
+    def _now(self, in_scan: Sequence[float]) -> Numbers:
+        return np.array(self.body.carry_points(np.array([in_scan], np.float32))[0], float)
+
+    def _drag(self, frame: Mapping[str, Sequence[float]], sweeps: int) -> None:
+        moves = [
+            (self.handles[key], to - self.handles[key].at)
+            for key, to in frame.items()
+            if key in self.handles
+        ]
+        if moves:
+            reach = self.body.drag({handle.number: by.tolist() for handle, by in moves})
+            for handle, by in moves:
+                handle.at = handle.at + reach.reached * by
+            self.body.relax(sweeps)
+
+    def _make(self, step: Step) -> None:
+        match step["do"]:
+            case "grab":
+                number = self.body.grab(step["point"], step["radius"])
+                at = self._now(step["point"]) + step["offset"]
+                self.handles[step["key"]] = Handle(number, at, step["label"])
+            case "drag":
+                for frame in step["frames"]:
+                    self._drag(frame, step["sweeps"])
+            case "release":
+                for key in self.handles.keys() & step["keys"]:
+                    self.body.release(self.handles.pop(key).number)
+                self.body.relax(step["sweeps"])
+            case "cut":
+                self.body.cut(step["point"], step["normal"], step["radius"], deformed=True)
+                self._has_cuts = True
+            case "settle":
+                self.body.settle()
+            case "reset":
+                self.body.reset()
+                self.handles, self._has_cuts = {}, False
+                self._detach()
+            case other:
+                raise ValueError(f"there is no step called {other}")
+
+    def do(self, step: Step, progress: Progress = None) -> None:
+        """Makes a step and keeps it. One that fails or is cancelled leaves the shape as it was."""
+        self.body.progress = progress
+        try:
+            self._make(step)
+        except ValueError:
+            raise
+        except BaseException:
+            self.body.progress = None
+            self.replay(self.steps)
+            raise
+        finally:
+            self.body.progress = None
+        self.steps.append(step)
+
+    def grab(self, key: str, label: str, at: Numbers, radius: float) -> None:
+        """Takes hold of the tissue that is now at a point."""
+        point = self.body.locate(at.tolist())
+        offset = (at - self._now(point)).tolist()
+        place = {"point": point, "offset": offset, "radius": radius}
+        self.do({"do": "grab", "key": key, "label": label, **place})
+
+    def drag(self, frame: dict[str, list[float]], sweeps: int, continues: bool) -> None:
+        """Moves handles towards these places, as a new step or as a further frame of the last."""
+        if continues and self.steps and self.steps[-1]["do"] == "drag":
+            self._drag(frame, self.steps[-1]["sweeps"])
+            self.steps[-1]["frames"].append(frame)
+        else:
+            self.do({"do": "drag", "frames": [frame], "sweeps": sweeps})
+
+    def replay(
+        self, steps: Sequence[Step], progress: Callable[[float], object] | None = None
+    ) -> None:
+        """Makes these the history. A step that other materials rule out is a warning."""
+        first = max((n + 1 for n, step in enumerate(steps) if step["do"] == "reset"), default=0)
+        self._make({"do": "reset"})
+        self.steps = list(steps[:first])
+        for n, step in enumerate(steps[first:]):
+            if progress is not None:
+                progress(n / (len(steps) - first))
+            try:
+                self._make(step)
+            except ValueError as error:
+                text = f"a {step['do']} is left out: {error}"
+                warnings.warn(text, hauberk.HauberkWarning, stacklevel=2)
+            self.steps.append(step)
