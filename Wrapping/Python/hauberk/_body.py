@@ -93,6 +93,7 @@ class Body(Generic[ImageT]):
         self._device, self._card = choose(device, *spaces)
         self._threads = threads
         self._lock = RLock()
+        self._parted = False
         self._context = _core.Context(self._card)
         with self._turn(*spaces):
             self._body = _core.Body(
@@ -216,13 +217,14 @@ class Body(Generic[ImageT]):
         """Returns to the scan: no handles, displacement, commits, cuts or carving."""
         with self._turn():
             self._body.reset()
-            self.reach, self.pulls = Reach(1), ()
+            self.reach, self.pulls, self._parted = Reach(1), (), False
 
     def cut(
         self, point: Triple, normal: Triple, radius: float = inf, *, deformed: bool = False
     ) -> None:
         """Parts the tissue across a disc, placed in the scan or else in the `deformed` shape."""
         with self._turn():
+            self._parted = True
             self._body.cut(
                 triple(point, "a point"), triple(normal, "a normal"), radius, bool(deformed)
             )
@@ -231,12 +233,14 @@ class Body(Generic[ImageT]):
         """Parts each of these labels from all else."""
         image = self._labels(segmentation)
         with self._turn(image.space):
+            self._parted = True
             self._body.detach(image.view(), [index(label) for label in labels])
 
     def carve(self, mask: object) -> None:
         """Removes the tissue under a mask."""
         image = open_image(mask)
         with self._turn(image.space):
+            self._parted = True
             self._body.carve(image.view())
 
     def _resample(self, image: Image, nearest: bool, background: float | None) -> Any:
@@ -301,11 +305,19 @@ class Body(Generic[ImageT]):
             volumes = self._body.label_volumes(image.view())
         return {label: (before, after) for label, before, after in volumes}
 
+    def _sided(self, space: Space, mesh: Mesh) -> _core.Mesh:
+        """Normals tell which side of a cut a surface is on, so one without is given some."""
+        if mesh.normals is not None or not self._parted or len(mesh.triangles) == 0:
+            return view_mesh(space, mesh)
+        normals = space.empty(tuple(mesh.points.shape), "float32")
+        view = view_mesh(space, Mesh(mesh.points, mesh.triangles, normals))
+        _core.find_normals(self._context, view)
+        return view
+
     def carry(self, mesh: Mesh, out: Mesh | None = None) -> Mesh:
         """Moves a mesh of the scan with the tissue. The result shares its triangles.
 
-        Beside a cut or a detached label, a point's normal tells which side it belongs to, so give
-        such a mesh normals. Give the last result as `out` to write into its arrays again.
+        Give the last result as `out` to write into its arrays again.
         """
         space, rest = ready_mesh(mesh)
         if out is None:
@@ -316,7 +328,7 @@ class Body(Generic[ImageT]):
         if not all(out_space.is_writable(array) for array in (out.points, out.normals)):
             raise ValueError("out must have writable float32 arrays in C order")
         with self._turn(space, out_space):
-            self._body.carry(view_mesh(space, rest), view_mesh(out_space, out))
+            self._body.carry(self._sided(space, rest), view_mesh(out_space, out))
         return out
 
     def carry_points(self, points: Array) -> Array:
@@ -330,7 +342,7 @@ class Body(Generic[ImageT]):
         triangles = space.empty(tuple(rest.triangles.shape), type_name(rest.triangles))
         with self._turn(space):
             kept = self._body.drop_torn(
-                view_mesh(space, rest), view_mesh(space, Mesh(rest.points, triangles))
+                self._sided(space, rest), view_mesh(space, Mesh(rest.points, triangles))
             )
         return Mesh(rest.points, triangles[:kept], rest.normals)
 

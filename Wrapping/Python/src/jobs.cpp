@@ -150,6 +150,9 @@ void bind_jobs(nb::module_ &module) {
   module.def("make_surface", make_surface, any, any, nb::arg().none(), any, any, any, any, any, any,
              any, any);
   module.def("measure", measure);
+  module.def("find_normals", [](Context &context, const Mesh &mesh) {
+    context.call([&] { return hb_mesh_find_normals(context.get(), &mesh.view); });
+  });
   module.def("run", run);
 }
 
