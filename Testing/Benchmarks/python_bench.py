@@ -1,9 +1,15 @@
-"""What Python adds to a call: each call's whole time on an image of one voxel, and its copies."""
+"""What Python adds to a call, on an image of one voxel; its copies; and a drag on Slicer's nodes.
 
+The drag needs slicer-core, and the abdomen CT in HAUBERK_TEST_DATA.
+"""
+
+import os
 import statistics
+import time
 import timeit
 import tracemalloc
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -39,7 +45,62 @@ def count_copies() -> None:
     print(f"| threshold of {scan.nbytes / 1e6:.0f} MB | {beyond} bytes beyond its mask |")
 
 
+def time_markup(folder: Path, with_segments: bool) -> None:
+    """Presses the patient's left side in by 15 mm, a quarter of a millimetre a frame."""
+    import slicer
+
+    from hauberk_slicer.logic import TissueLogic
+
+    scene = slicer.vtkMRMLScene()
+    segmentations = slicer.vtkSlicerSegmentationsModuleLogic()
+    segmentations.SetMRMLScene(scene)
+
+    def load(kind: str, storage_kind: str, name: str) -> object:
+        node, storage = scene.AddNewNodeByClass(kind), scene.AddNewNodeByClass(storage_kind)
+        storage.SetFileName(str(folder / name))
+        if not storage.ReadData(node):
+            raise OSError(f"{folder / name} cannot be read")
+        return node
+
+    logic = TissueLogic(scene, device="cpu")
+    logic.select(
+        load("vtkMRMLScalarVolumeNode", "vtkMRMLVolumeArchetypeStorageNode", "ct.nii.gz"),
+        load("vtkMRMLSegmentationNode", "vtkMRMLSegmentationStorageNode", "labels.nii.gz")
+        if with_segments
+        else None,
+    )
+    logic.start()
+    skin = slicer.util.arrayFromModelPoints(logic.models["skin"])
+    start = skin[np.argmin(skin[:, 0] + abs(skin[:, 2] - np.median(skin[:, 2])))].astype(float)
+    handle = logic.add_handle(start)
+    updated = []
+    for model in logic.models.values():
+        model.AddObserver(model.MeshModifiedEvent, lambda *_: updated.append(time.perf_counter()))
+    to_models, to_return = [], []
+    with logic.dragging():
+        for frame in range(1, 61):
+            began = time.perf_counter()
+            logic.move_handle(handle, start + np.array([frame / 4, 0, 0]))
+            ended = time.perf_counter()
+            to_models.append(updated[-1] - began)
+            to_return.append(ended - began)
+    let_go = time.perf_counter() - ended
+    reached = logic.handles.GetNthControlPointPositionWorld(handle)[0] - start[0]
+    points = sum(model.GetPolyData().GetNumberOfPoints() for model in logic.models.values())
+    case = f"{len(logic.models)} models of {points} points, pressed {reached:.1f} mm"
+    print(
+        f"| Markup to {case} | median {statistics.median(to_models) * 1e3:.1f} ms, "
+        f"most {max(to_models) * 1e3:.1f} ms |\n"
+        f"| The same, with slices | mean {statistics.mean(to_return) * 1e3:.1f} ms |\n"
+        f"| Letting go, to exact models and slices | {let_go * 1e3:.0f} ms |"
+    )
+    logic.close()
+
+
 if __name__ == "__main__":
     print("| Work | Result |\n|---|--:|")
     time_calls()
     count_copies()
+    if "HAUBERK_TEST_DATA" in os.environ:
+        for with_segments in (False, True):
+            time_markup(Path(os.environ["HAUBERK_TEST_DATA"], "abdomen"), with_segments)

@@ -45,7 +45,7 @@ class TissueLogic:
         Called with "error", "warning" or "status", and a text. Methods raise their errors, as
         `messages.FAILURES`; only those that come of moving a marker are sent here instead.
     progress
-        Called with a fraction during long work. An exception from it cancels `settle`.
+        Called with a fraction during long work. An exception from it cancels the work.
     on_change
         Called when the history or `running` has changed, for a panel to refresh itself.
     """
@@ -76,6 +76,9 @@ class TissueLogic:
         self._busy = False
         self._frames: int | None = None  # of the present drag
         self._snap_mode: int | None = None
+
+    def __del__(self) -> None:
+        self.close()  # a scene that is collected with this would call observers that are half gone
 
     @property
     def parameters(self) -> Node:
@@ -220,6 +223,8 @@ class TissueLogic:
         """Frees the tissue and stops watching the scene, which keeps all that `resume` needs."""
         for subject, tag in self._observers:
             subject.RemoveObserver(tag)
+        if self._frames and self._live is not None and self._live[1].slices is not None:
+            self._live[1].slices.end_drag()
         self._observers, self._loose, self._frames, self._live = [], {}, None, None
 
     def _saved(self) -> dict[str, Any]:
@@ -291,7 +296,17 @@ class TissueLogic:
             self.on_message("warning", "the deformation has ended, as one of its nodes was deleted")
 
     def _on_parent(self) -> None:
-        parent = self._source.GetTransformNodeID()
+        source = self._source
+        if source is None:  # it is being deleted
+            return
+        try:
+            matrix_between(source, None)
+        except ValueError as error:
+            self.close()
+            self.on_change()
+            self.on_message("warning", f"the deformation is paused, as {error}")
+            return
+        parent = source.GetTransformNodeID()
         if self.handles.GetTransformNodeID() != parent:
             with self._working():
                 self.handles.SetAndObserveTransformNodeID(parent)
@@ -312,6 +327,7 @@ class TissueLogic:
                 self.handles.GetDisplayNode().SetSnapMode(self._snap_mode)
                 self._snap_mode = None
             if frames:
+                self._started[1].update_models(dragging=False)
                 self._finish_step()
         self._on_markers()
 
@@ -321,6 +337,8 @@ class TissueLogic:
             placed = self._markers.read()
             if gone := [key for key in tissue.handles if key not in placed]:
                 tissue.do({"do": "release", "keys": gone, "sweeps": self.sweeps})
+            for key, handle in tissue.handles.items():
+                handle.label = placed[key].label
             frame = {
                 key: placed[key].at.tolist()
                 for key, handle in tissue.handles.items()
@@ -329,7 +347,7 @@ class TissueLogic:
             if frame:
                 tissue.drag(frame, self.sweeps, continues=bool(self._frames))
             if gone or frame:
-                preview.update_models()
+                preview.update_models(dragging=bool(frame) and self._frames is not None)
             if frame:
                 self._tell_reach()
             if frame and self._frames is not None:
@@ -377,7 +395,7 @@ class TissueLogic:
             yield tissue
             for key in held - set(tissue.handles):
                 self._markers.remove(key)
-            preview.update_models(rebuild=True)
+            preview.rebuild_models()
             self._finish_step()
 
     def add_handle(self, point: Sequence[float]) -> int:
@@ -440,9 +458,7 @@ class TissueLogic:
     def undo(self) -> None:
         """Takes back the last grab, drag, release, cut, settling or reset."""
         with self._step() as tissue:
-            if not tissue.steps:
-                raise ValueError("there is nothing to undo")
-            tissue.replay(tissue.steps[:-1], self.progress)
+            tissue.undo(self.progress)
 
     def reset(self) -> None:
         """Returns to the scan, without handles or cuts. It can be undone."""

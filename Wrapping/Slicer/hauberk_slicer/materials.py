@@ -1,8 +1,10 @@
 """The materials table: an ordinary table node, with a row for each segment and range of values."""
 
+import re
 from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import Any
+from urllib.parse import quote, unquote
 
 import numpy as np
 import slicer
@@ -64,6 +66,10 @@ def _write_cell(table: Node, index: int, column: str, value: object) -> None:
     if column not in COLUMNS:
         raise ValueError(f"the columns are {', '.join(COLUMNS)}, not {column}")
     text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    # Slicer saves tables as text that cannot hold double quotes, tabs or line breaks.
+    if column == "Segment":
+        text = re.sub(r'["%]|[^\S ]|^ | $', lambda found: quote(found[0]), text)
+    text = re.sub(r"\s", " ", text).replace('"', "'")
     cells = table.GetTable().GetColumnByName(column)
     cells.SetValue(index, int(bool(value)) if column in _TICKS else text)
 
@@ -85,7 +91,7 @@ def write_rows(table: Node, rows: Sequence[Row]) -> None:
 def edit_row(table: Node, name: str, values: Mapping[str, object]) -> None:
     """Sets cells of the first row that has this name or segment ID."""
     for index in range(table.GetNumberOfRows()):
-        if name in (_text(table, index, "Name"), _text(table, index, "Segment")):
+        if name in (_text(table, index, "Name"), unquote(_text(table, index, "Segment"))):
             for column, value in values.items():
                 _write_cell(table, index, column, value)
             table.GetTable().Modified()
@@ -114,7 +120,7 @@ def read_rows(table: Node) -> list[Row]:
     for index in range(table.GetNumberOfRows()):
         texts = {column: _text(table, index, column) for column in COLUMNS}
         name = texts["Name"] or f"row {index + 1}"
-        row: Row = {"Name": name, "Segment": texts["Segment"]}
+        row: Row = {"Name": name, "Segment": unquote(texts["Segment"])}
         row |= {column: texts[column] not in ("", "0") for column in _TICKS}
         row |= {column: _number(texts[column], column, name) for column in _NUMBERS}
         rows.append(row)

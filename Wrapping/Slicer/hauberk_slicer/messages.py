@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal, cast
 
 import hauberk
 
@@ -23,11 +23,17 @@ def log(level: Level, text: str) -> None:
 
 @contextmanager
 def warnings_to(listener: Listener) -> Iterator[None]:
-    """Passes the block's warnings to `listener` when it ends, each of them once."""
-    with warnings.catch_warnings(record=True) as caught:
+    """Passes Hauberk's warnings from the block to `listener`, each of them once."""
+    show_other, told = warnings.showwarning, set()
+
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if not issubclass(category, hauberk.HauberkWarning):
+            show_other(message, category, *place)
+        elif str(message) not in told:
+            told.add(str(message))
+            listener("warning", str(message))
+
+    with warnings.catch_warnings():
         warnings.simplefilter("always", hauberk.HauberkWarning)
-        try:
-            yield
-        finally:
-            for text in dict.fromkeys(str(warning.message) for warning in caught):
-                listener("warning", text)
+        warnings.showwarning = cast(Any, show)
+        yield

@@ -1,6 +1,7 @@
 """Models that follow the tissue."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from vtkmodules.vtkCommonTransforms import vtkTransform
@@ -11,6 +12,10 @@ import hauberk
 
 from .nodes import Node, matrix_between
 from .tissue import Tissue
+
+_EVERY_FRAME = 100_000  # points, up to which looking first saves too little
+_STRIDE = 16
+_UNSEEN_MM = 0.1
 
 
 def read_model(model: Node, space: Node) -> hauberk.Mesh:
@@ -51,18 +56,41 @@ class Follower:
         self.node = node
         self._rest = hauberk.Mesh(rest.points, rest.triangles, rest.normals)
         self._moved = self._rest
+        self._surface: Any = None
+
+    def __len__(self) -> int:
+        return len(self._rest.points)
+
+    def samples(self) -> tuple[Any, Any]:
+        """Some of its points, in the scan and as shown; all, if they are few."""
+        stride = min(len(self) // 256 + 1, _STRIDE)
+        return self._rest.points[::stride], self._moved.points[::stride]
 
     def rebuild(self, tissue: Tissue) -> None:
         """After surgery, which tears triangles, or after its undoing."""
         whole = tissue.body.drop_torn(self._rest) if tissue.is_parted else self._rest
         self._moved = tissue.body.carry(whole)
-        self.node.SetAndObservePolyData(self._moved.to_vtk())
+        self._surface = self._moved.to_vtk()
+        self.node.SetAndObservePolyData(self._surface)
 
     def update(self, tissue: Tissue) -> None:
         rest = hauberk.Mesh(self._rest.points, self._moved.triangles, self._rest.normals)
         tissue.body.carry(rest, out=self._moved)
-        surface = self.node.GetPolyData()
+        surface = self._surface
+        if self.node.GetPolyData() is not surface:
+            self.node.SetAndObservePolyData(surface)
         if self._moved.normals is not None:
             surface.GetPointData().GetNormals().Modified()
         surface.GetPoints().Modified()
         surface.Modified()
+
+
+def seen_to_move(followers: Sequence[Follower], tissue: Tissue) -> list[Follower]:
+    """Those that a frame of a drag should carry. Of many organs, a drag moves only a few."""
+    visible = [one for one in followers if one.node.GetDisplayVisibility()]
+    if sum(map(len, visible)) <= _EVERY_FRAME:
+        return visible
+    rest, shown = zip(*(one.samples() for one in visible), strict=True)
+    lag = np.abs(tissue.body.carry_points(np.concatenate(rest)) - np.concatenate(shown))
+    parts = np.split(lag, np.cumsum([len(points) for points in rest[:-1]], dtype=int))
+    return [one for one, part in zip(visible, parts, strict=True) if (part > _UNSEEN_MM).any()]

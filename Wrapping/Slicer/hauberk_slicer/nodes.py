@@ -85,6 +85,18 @@ def read_volume(node: Node) -> hauberk.Volume:
     return volume_of(image, np.reshape(matrix.GetData(), (4, 4)))
 
 
+def is_left_handed(volume: hauberk.Volume) -> bool:
+    return bool(np.linalg.det(np.reshape(volume.direction, (3, 3))) < 0)
+
+
+def reverse_slices(volume: hauberk.Volume) -> hauberk.Volume:
+    """A copy that lies in the same place, with its slices in the other order."""
+    direction = np.reshape(volume.direction, (3, 3))
+    last = volume.origin + direction[:, 2] * volume.spacing[2] * (len(volume.array) - 1)
+    array = np.ascontiguousarray(volume.array[::-1])
+    return hauberk.Volume(array, volume.spacing, last.tolist(), (direction * (1, 1, -1)).tolist())
+
+
 def _image_of(array: Any) -> Any:
     """Shares an array with axes z, y, x as an image's scalars, which is where Slicer looks."""
     image = vtkImageData()

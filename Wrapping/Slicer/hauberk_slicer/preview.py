@@ -3,6 +3,7 @@
 The parameter node refers to them, so a reloaded scene takes them up again with their looks.
 """
 
+import warnings
 from collections.abc import Sequence
 
 import hauberk
@@ -66,7 +67,10 @@ class Preview:
         if segmentation is not None:
             self._add_segments(segmentation, device)
         for model in references(parameters, "followed"):
-            self.add_model(model)
+            try:
+                self.add_model(model)
+            except ValueError as error:
+                warnings.warn(f"a model is left out: {error}", hauberk.HauberkWarning, stacklevel=2)
         used = [self.slices and self.slices.node, *(one.node for one in self.followers.values())]
         for node in references(parameters, "preview"):
             if node not in used:
@@ -117,13 +121,14 @@ class Preview:
         self._hide(model)
         return node
 
-    def update_models(self, rebuild: bool = False) -> None:
-        """Hidden models follow too, as they may be shown or saved at any time."""
+    def rebuild_models(self) -> None:
         for follower in self.followers.values():
-            if rebuild:
-                follower.rebuild(self._tissue)
-            else:
-                follower.update(self._tissue)
+            follower.rebuild(self._tissue)
+
+    def update_models(self, dragging: bool) -> None:
+        followers = list(self.followers.values())
+        for follower in models.seen_to_move(followers, self._tissue) if dragging else followers:
+            follower.update(self._tissue)
 
     def update_slices(self, dragging: bool) -> None:
         if self.slices is not None and self.slices.node.GetScene() is not None:

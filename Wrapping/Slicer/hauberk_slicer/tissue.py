@@ -14,7 +14,7 @@ import numpy as np
 import hauberk
 
 from . import materials, segments
-from .nodes import Node, Numbers, read_volume
+from .nodes import Node, Numbers, is_left_handed, read_volume, reverse_slices
 
 Step = dict[str, Any]
 Progress = Callable[[float], object] | None
@@ -62,7 +62,9 @@ class Tissue:
         scan = labels if volume is None else read_volume(volume)
         if scan is None:
             raise ValueError("without a volume, at least one segment needs a material")
-        self.scan = scan
+        # Slicer does the same when it loads a volume, and the order of elements sways the sweeps.
+        self._reversed = is_left_handed(scan)
+        self.scan = scan = reverse_slices(scan) if self._reversed else scan
         self.is_labels = volume is None or bool(volume.IsA("vtkMRMLLabelMapVolumeNode"))
         table["body"] = materials.is_ct(scan)
         self.body = hauberk.Body(
@@ -79,8 +81,9 @@ class Tissue:
         return self._has_cuts or bool(self._detached)
 
     def image(self) -> hauberk.Volume:
-        """The scan, deformed."""
-        return self.body.image(nearest=self.is_labels)
+        """The scan, deformed, on its node's grid."""
+        image = self.body.image(nearest=self.is_labels)
+        return reverse_slices(image) if self._reversed else image
 
     def _detach(self) -> None:
         if self._detached:
@@ -156,9 +159,19 @@ class Tissue:
         else:
             self.do({"do": "drag", "frames": [frame], "sweeps": sweeps})
 
-    def replay(
-        self, steps: Sequence[Step], progress: Callable[[float], object] | None = None
-    ) -> None:
+    def undo(self, progress: Progress = None) -> None:
+        steps = self.steps
+        if not steps:
+            raise ValueError("there is nothing to undo")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", hauberk.HauberkWarning)  # they have been given once
+            try:
+                self.replay(steps[:-1], progress)
+            except BaseException:
+                self.replay(steps)
+                raise
+
+    def replay(self, steps: Sequence[Step], progress: Progress = None) -> None:
         """Makes these the history. A step that other materials rule out is a warning."""
         first = max((n + 1 for n, step in enumerate(steps) if step["do"] == "reset"), default=0)
         self._make({"do": "reset"})
