@@ -1,0 +1,206 @@
+"""The desktop module on stand-ins for Qt and the real logic, its installer, and the tutorial."""
+
+import contextlib
+import importlib
+import re
+import sys
+import zipfile
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+
+import numpy as np
+import pytest
+import slicer
+from slicer_scenes import LEFT_END, RIGHT_END, Scene, marker_of
+
+
+class Widget(MagicMock):
+    """Remembers its signals, and the node that it shows."""
+
+    def __init__(self, *_, **keywords):
+        super().__init__(**keywords)
+        self.slots, self.node, self.text = {}, None, ""
+
+    def _get_child_mock(self, **keywords):
+        return MagicMock(**keywords)
+
+    def connect(self, signal, slot):
+        self.slots[signal] = slot
+
+    def setCurrentNode(self, node):
+        self.node = node
+
+    setMRMLTableNode = setCurrentNode
+
+    def currentNode(self):
+        return self.node
+
+
+class Base:
+    def __init__(self, parent=None):
+        self.parent, self.layout = parent, Widget()
+
+    def setup(self):
+        pass
+
+
+@pytest.fixture
+def wheel(root, monkeypatch):
+    monkeypatch.syspath_prepend(root / "Wrapping/Slicer/HauberkTissue")
+    return importlib.import_module("HauberkTissueLib.wheel")
+
+
+@pytest.fixture
+def desktop(wheel, monkeypatch):
+    """Imports the module, and gives a function that opens its panel on a scene."""
+    qt = MagicMock(QPushButton=Widget, QLabel=Widget, QDoubleSpinBox=Widget)
+    names = [f"ScriptedLoadableModule{end}" for end in ("", "Widget", "Logic", "Test")]
+    monkeypatch.setitem(sys.modules, "qt", qt)
+    bases = SimpleNamespace(**dict.fromkeys(names, Base))
+    monkeypatch.setitem(sys.modules, "slicer.ScriptedLoadableModule", bases)
+    for name in ("qMRMLNodeComboBox", "qMRMLTableView", "qSlicerMarkupsPlaceWidget"):
+        monkeypatch.setattr(slicer, name, Widget, raising=False)
+    monkeypatch.setattr(slicer, "app", MagicMock(), raising=False)
+    monkeypatch.setattr(slicer.util, "WaitCursor", contextlib.nullcontext)
+    monkeypatch.setattr(slicer.util, "confirmOkCancelDisplay", lambda _: True)
+    monkeypatch.setattr(
+        slicer.util, "createProgressDialog", lambda **_: MagicMock(wasCanceled=False)
+    )
+    sys.modules.pop("HauberkTissue", None)
+    module = importlib.import_module("HauberkTissue")
+    panels = []
+
+    def open_panel(scene):
+        for earlier in panels:
+            earlier.cleanup()
+        monkeypatch.setattr(slicer, "mrmlScene", scene.scene, raising=False)
+        panels[:] = [module.HauberkTissueWidget()]
+        panels[0].setup()
+        panels[0].enter()
+        return panels[0]
+
+    yield SimpleNamespace(module=module, open=open_panel)
+    for panel in panels:
+        panel.cleanup()
+
+
+def click(panel, text):
+    assert panel.buttons[text].enabled, text
+    panel.buttons[text].slots["clicked()"]()
+    return panel.message.text
+
+
+def test_each_button_does_its_work(desktop, tmp_path):
+    scene = Scene()
+    panel = desktop.open(scene)
+    assert "choose a volume" in click(panel, "List materials")
+    panel.volume.node = scene.bar()
+    panel.segmentation.node = scene.segmentation({"wall": LEFT_END})
+    assert "triangles" in click(panel, "Make closed surfaces")
+    click(panel, "List materials")
+    panel.table.node.GetTable().GetColumnByName("Fixed").SetValue(0, 1)
+    panel.element_size.value = 4
+    assert click(panel, "Start or apply") == ""
+    assert not panel.buttons["Undo"].enabled
+
+    handles = panel.place_handle.node
+    handles.AddControlPointWorld(RIGHT_END)
+    handles.SetNthControlPointPositionWorld(0, RIGHT_END + np.array([100, 0, 0]))
+    assert "held back by fixed tissue" in panel.message.text
+    assert "place a markups plane" in click(panel, "Cut")
+    panel.plane.node, panel.model.node = (
+        scene.plane((41, -80, 42), (1, 0, 0)),
+        scene.ball(RIGHT_END),
+    )
+    for text in ("Follow", "Cut", "Settle", "Reset", "Undo"):
+        assert click(panel, text) == ""
+    assert click(panel, "Keep") == "Made scan warp and scan deformed."
+    assert 5 < marker_of(handles)[0] - RIGHT_END[0] < 12
+
+    field = panel.tissue.body.displacement().array
+    other = scene.reloaded(tmp_path)
+    panel = desktop.open(other)
+    assert (panel.volume.node, panel.element_size.value) == (other.named("scan"), 4)
+    assert np.array_equal(panel.tissue.body.displacement().array, field)
+    other.scene.Clear()
+    assert not panel.buttons["Settle"].enabled
+    other.scene.SetURL(str(next(tmp_path.rglob("*.mrml"))))
+    other.scene.Import(None)
+    assert np.array_equal(panel.tissue.body.displacement().array, field)
+    click(panel, "Stop")
+    assert other.named("Skin preview") is None
+
+
+def test_the_self_test_passes(desktop):
+    scene = Scene()
+    desktop.open(scene)
+    desktop.module.HauberkTissueTest().runTest()
+    assert scene.named("block deformed") is not None
+
+
+def test_declining_to_install_leaves_only_that_button(desktop, wheel, monkeypatch):
+    monkeypatch.setattr(wheel, "is_installed", lambda: False)
+    monkeypatch.setattr(slicer.util, "confirmOkCancelDisplay", lambda _: False)
+    monkeypatch.setattr(slicer.util, "pip_install", pytest.fail)
+    scene = Scene()
+    panel = desktop.open(scene)
+    assert [text for text, button in panel.buttons.items() if button.enabled] == ["Install Hauberk"]
+    assert panel.message.text == ""
+
+
+def make_wheel(folder, member="hauberk_slicer/logic.py"):
+    folder.mkdir()
+    path = folder / "hauberk-0.1.0-cp312-abi3-linux_x86_64.whl"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(member, "")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("answers", "chooses", "installed"),
+    [
+        ([True], False, "shipped"),
+        ([False, True], True, "my files"),
+        ([False, True], False, None),
+        ([False, False], True, None),
+    ],
+)
+def test_a_wheel_is_installed_from_a_file_after_asking(
+    wheel, tmp_path, answers, chooses, installed
+):
+    files = {name: str(make_wheel(tmp_path / name)) for name in ("shipped", "my files")}
+    calls, confirm = [], MagicMock(side_effect=answers)
+    chosen = files["my files"] if chooses else ""
+    assert wheel.install(tmp_path / "shipped", confirm, lambda: chosen, calls.append) == bool(calls)
+    flags = ["--no-index", "--no-deps", "--force-reinstall"]
+    assert calls == ([[*flags, files[installed]]] if installed else [])
+
+
+def test_another_file_is_not_installed(wheel, tmp_path):
+    for path in (make_wheel(tmp_path / "other", "other.py"), tmp_path / "missing.whl", "hauberk"):
+        with pytest.raises(ValueError, match="is not a hauberk wheel"):
+            wheel.install(tmp_path, lambda _: True, path.__str__, pytest.fail)
+
+
+def test_the_extension_lists_its_modules_and_files(root):
+    top = root / "Wrapping/Slicer"
+    listed = re.findall(r"add_subdirectory\((\w+)\)", (top / "CMakeLists.txt").read_text())
+    assert listed == sorted(path.parent.name for path in top.glob("*/CMakeLists.txt"))
+    module = top / "HauberkTissue"
+    named = re.findall(r"[\w/]+\.(?:py|png)", (module / "CMakeLists.txt").read_text())
+    present = [path for path in module.rglob("*") if path.suffix in (".py", ".png")]
+    assert {module / name for name in named} == set(present)
+
+
+def test_the_tutorial_runs(root, torso):
+    scene, (ct, labels) = Scene(), torso
+    ijk_to_ras = np.diag([-4.0, -4, 5, 1])
+    scene.volume(ct.array, ijk_to_ras=ijk_to_ras).SetName("ct")
+    masks = {"liver": labels.array == 5, "spine": labels.array == 30}
+    scene.segmentation(masks, ijk_to_ras).SetName("organs")
+    names = {"scene": scene.scene, "print": pytest.fail}
+    page = (root / "docs/slicer.md").read_text("utf-8")
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, names)
+    assert names["pressed"] - names["right"] == pytest.approx((-6, 0, 0), abs=0.3)
+    assert names["triangles"] > 500

@@ -1,0 +1,271 @@
+"""The desktop panel for `hauberk_slicer.logic.TissueLogic`, which does all the work."""
+
+# mypy: disable-error-code="misc"
+# (Slicer's base classes have no types.)
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import qt
+import slicer
+from HauberkTissueLib import wheel
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleLogic,
+    ScriptedLoadableModuleTest,
+    ScriptedLoadableModuleWidget,
+)
+
+_HELP = """Drag and cut a scan as soft tissue. Choose a volume, a segmentation or both, list the
+materials, and start. Then place a handle on the tissue, and drag it in any view."""
+_STYLES = {"error": "color: red", "warning": "color: darkorange", "status": ""}
+
+
+class Cancelled(Exception):
+    pass
+
+
+class HauberkTissue(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = "Hauberk Tissue"
+        parent.categories = ["Hauberk"]
+        parent.dependencies = ["Markups", "Segmentations", "Tables"]
+        parent.contributors = ["The Hauberk contributors"]
+        parent.helpText = _HELP
+        parent.acknowledgementText = ""
+
+
+class HauberkTissueLogic(ScriptedLoadableModuleLogic):
+    """Needs the wheel. `tissue` is the `TissueLogic`, which takes these options."""
+
+    def __init__(self, **options: Any) -> None:
+        from hauberk_slicer.logic import TissueLogic
+
+        super().__init__()
+        self.tissue = TissueLogic(slicer.mrmlScene, **options)
+
+
+class HauberkTissueWidget(ScriptedLoadableModuleWidget):
+    def setup(self) -> None:
+        super().setup()
+        self.logic: Any = None
+        self.buttons: dict[str, Any] = {}
+        self.form = qt.QFormLayout()
+        self.layout.addLayout(self.form)
+
+        self._buttons({"Install Hauberk": self.enter})
+        self.volume = self._selector("Volume:", "vtkMRMLScalarVolumeNode")
+        self.segmentation = self._selector("Segmentation:", "vtkMRMLSegmentationNode")
+        self._buttons({"List materials": self._select, "Make closed surfaces": self._fill})
+        self.table = slicer.qMRMLTableView()
+        self.table.setMRMLScene(slicer.mrmlScene)
+        self.form.addRow(self.table)
+        self.element_size = self._millimetres("Element size (0 for voxels):", 0)
+        self._buttons({"Start or apply": self._start, "Stop": self._stop})
+
+        self.radius = self._millimetres("Radius of new handles:", 10)
+        self.radius.connect("valueChanged(double)", self._set_radius)
+        self.place_handle = self._placer("Place a handle:")
+        self.model = self._selector("Model:", "vtkMRMLModelNode")
+        self._buttons({"Follow": lambda: self.tissue.follow(self.model.currentNode())})
+        self.plane = self._selector("Plane:", "vtkMRMLMarkupsPlaneNode")
+        self.plane.addEnabled = True
+        self.place_plane = self._placer("Place the plane:")
+        self.plane.connect("currentNodeChanged(vtkMRMLNode*)", self.place_plane.setCurrentNode)
+        self._buttons(
+            {
+                "Cut": lambda: self.tissue.cut(self.plane.currentNode()),
+                "Settle": self._settle,
+                "Undo": lambda: self.tissue.undo(),
+                "Reset": lambda: self.tissue.reset(),
+                "Keep": self._keep,
+            }
+        )
+        # Not a dialog, which would take the mouse in the middle of a drag.
+        self.message = qt.QLabel()
+        self.message.textFormat = qt.Qt.PlainText
+        self.message.wordWrap = True
+        self.form.addRow(self.message)
+
+        scene = slicer.mrmlScene
+        self._observers = [
+            scene.AddObserver(event, lambda *_: self._attempt(self._resume))
+            for event in (scene.EndImportEvent, scene.EndCloseEvent)
+        ]
+        self._refresh()
+
+    @property
+    def tissue(self) -> Any:
+        return self.logic.tissue
+
+    def enter(self) -> None:
+        if self.logic is None:
+            self._attempt(self._load)
+
+    def cleanup(self) -> None:
+        for tag in self._observers:
+            slicer.mrmlScene.RemoveObserver(tag)
+        if self.logic is not None:
+            self.tissue.close()
+
+    def _selector(self, label: str, kind: str) -> Any:
+        selector = slicer.qMRMLNodeComboBox()
+        selector.nodeTypes = [kind]
+        selector.noneEnabled = True
+        selector.addEnabled = selector.removeEnabled = False
+        selector.setMRMLScene(slicer.mrmlScene)
+        self.form.addRow(label, selector)
+        return selector
+
+    def _placer(self, label: str) -> Any:
+        placer = slicer.qSlicerMarkupsPlaceWidget()
+        placer.setMRMLScene(slicer.mrmlScene)
+        self.form.addRow(label, placer)
+        return placer
+
+    def _millimetres(self, label: str, value: float) -> Any:
+        box = qt.QDoubleSpinBox()
+        box.suffix, box.maximum, box.value = " mm", 500, value
+        self.form.addRow(label, box)
+        return box
+
+    def _buttons(self, actions: dict[str, Callable[[], object]]) -> None:
+        row = qt.QHBoxLayout()
+        for text, action in actions.items():
+            self.buttons[text] = qt.QPushButton(text)
+            self.buttons[text].connect("clicked()", self._handler(action))
+            row.addWidget(self.buttons[text])
+        self.form.addRow(row)
+
+    def _handler(self, action: Callable[[], object]) -> Callable[[], None]:
+        return lambda: self._attempt(action)
+
+    def _attempt(self, action: Callable[[], object]) -> None:
+        self._tell("status", "")
+        try:
+            with slicer.util.WaitCursor():
+                action()
+        except Cancelled:
+            self._tell("status", "Cancelled.")
+        except Exception as error:
+            logging.exception("Hauberk")
+            self._tell("error", str(error) or type(error).__name__)
+        self._refresh()
+
+    def _tell(self, level: str, text: str) -> None:
+        if level == "warning":
+            logging.warning("%s", text)
+        self.message.text, self.message.styleSheet = text, _STYLES[level]
+
+    def _refresh(self) -> None:
+        loaded = self.logic is not None
+        running = loaded and self.tissue.running
+        enabled = {
+            "Install Hauberk": not loaded,
+            "List materials": loaded and not running,
+            "Make closed surfaces": loaded,
+            "Start or apply": loaded and self.tissue.materials is not None,
+            "Stop": loaded and self.tissue.handles is not None,
+            "Undo": running and self.tissue.can_undo,
+        }
+        for text, button in self.buttons.items():
+            button.enabled = enabled.get(text, running)
+        self.buttons["Install Hauberk"].visible = not loaded
+        self.table.setMRMLTableNode(self.tissue.materials if loaded else None)
+        self.place_handle.setCurrentNode(self.tissue.handles if running else None)
+
+    def _load(self) -> None:
+        if wheel.is_installed() or wheel.install(
+            Path(__file__).parent / "Resources",
+            slicer.util.confirmOkCancelDisplay,
+            lambda: qt.QFileDialog.getOpenFileName(self.parent, "Hauberk", "", "Wheels (*.whl)"),
+            slicer.util.pip_install,
+        ):
+            self.logic = HauberkTissueLogic(on_message=self._tell, on_change=self._refresh)
+            self._set_radius(self.radius.value)
+            self._resume()
+
+    def _resume(self) -> None:
+        if self.logic is None or self.tissue.running:
+            return
+        self.volume.setCurrentNode(self.tissue.volume)
+        self.segmentation.setCurrentNode(self.tissue.segmentation)
+        if self.tissue.resume():
+            self.element_size.value = self.tissue.element_size
+
+    def _set_radius(self, radius: float) -> None:
+        if self.logic is not None:
+            self.tissue.handle_radius = radius
+
+    def _select(self) -> None:
+        if self._may_discard():
+            self.tissue.select(self.volume.currentNode(), self.segmentation.currentNode())
+
+    def _start(self) -> None:
+        self.tissue.start(self.element_size.value)
+
+    def _may_discard(self) -> bool:
+        handles = self.tissue.handles
+        return handles is None or bool(
+            slicer.util.confirmOkCancelDisplay("Discard the handles, the cuts and the preview?")
+        )
+
+    def _stop(self) -> None:
+        if self._may_discard():
+            self.tissue.stop()
+
+    def _fill(self) -> None:
+        triangles = self.tissue.fill_closed_surfaces(self.segmentation.currentNode())
+        self._tell("status", self.message.text or f"Made {triangles:,} triangles.")
+
+    def _keep(self) -> None:
+        transform, volume = self.tissue.keep()
+        made = f"Made {transform.GetName()} and {volume.GetName()}."
+        self._tell("status", self.message.text or made)
+
+    def _settle(self) -> None:
+        dialog = slicer.util.createProgressDialog(
+            labelText="Settling", windowModality=qt.Qt.ApplicationModal
+        )
+
+        def progress(fraction: float) -> None:
+            dialog.value = min(round(100 * fraction), 99)
+            slicer.app.processEvents()
+            if dialog.wasCanceled:
+                raise Cancelled
+
+        self.tissue.progress = progress
+        try:
+            self.tissue.settle()
+        finally:
+            self.tissue.progress = None
+            dialog.close()
+
+
+class HauberkTissueTest(ScriptedLoadableModuleTest):
+    """For Slicer's Self Tests module. It clears the scene."""
+
+    def setUp(self) -> None:
+        slicer.mrmlScene.Clear()
+
+    def runTest(self) -> None:
+        self.setUp()
+        self.test_a_block_follows_its_handle()
+
+    def test_a_block_follows_its_handle(self) -> None:
+        block = np.zeros((12, 12, 24), np.int16)
+        block[3:9, 3:9, 3:9] = 100
+        volume = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", "block")
+        slicer.util.updateVolumeFromArray(volume, block)
+        tissue = HauberkTissueLogic().tissue
+        tissue.select(volume)
+        tissue.start()
+        tissue.move_handle(tissue.add_handle((5, 5, 5)), (15, 5, 5))
+        transform, deformed = tissue.keep()
+        tissue.stop()
+        np.testing.assert_array_equal(slicer.util.arrayFromVolume(deformed), np.roll(block, 10, 2))
+        moved = transform.GetTransformToParent().TransformPoint(5, 5, 5)
+        np.testing.assert_allclose(moved, (15, 5, 5), atol=0.05)

@@ -1,0 +1,1 @@
+"""What the module needs before the hauberk wheel is installed."""
