@@ -1,0 +1,102 @@
+"""`hauberk-view`: drag and cut a scan's tissue in a browser on this computer."""
+
+import argparse
+import os
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Any
+
+_HOST = "127.0.0.1"
+
+
+def port(text: str) -> int:
+    if not 0 <= int(text) <= 65535:
+        raise ValueError(text)
+    return int(text)
+
+
+def _parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "hauberk-view", description="Drag and cut a scan's tissue in a browser on this computer."
+    )
+    add = parser.add_argument
+    add("scan", metavar="SCAN", type=Path, help="an image file, or a folder with one DICOM series")
+    add("--segmentation", metavar="SEG", type=Path, help="a label image or a .seg.nrrd")
+    for flag, text in (("--fix", "never moves"), ("--detach", "is parted from all else")):
+        add(flag, metavar="SEGMENT", action="append", default=[], help=f"a segment that {text}")
+    add("--element-size", metavar="MM", type=float, default=0, help="for a coarser, faster lattice")
+    add("--out", metavar="DIR", type=Path, default=Path(), help="where Save makes its folders")
+    add("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
+    add("--port", type=port, default=0, help="default: any that is free")
+    add("--no-browser", action="store_true", help="only print the page's address")
+    return parser.parse_args()
+
+
+def _prepare_vtk() -> None:
+    """Checks that VTK can draw, or else it would crash at the first picture."""
+    import vtkmodules.vtkRenderingOpenGL2  # noqa: F401
+    from vtkmodules.vtkCommonCore import vtkObject
+    from vtkmodules.vtkRenderingCore import vtkRenderWindow
+
+    # VTK reports each way to draw that it tries in vain, and Slicer each reader.
+    vtkObject.GlobalWarningDisplayOff()
+    window = vtkRenderWindow()
+    window.SetOffScreenRendering(True)
+    if not window.SupportsOpenGL():
+        raise RuntimeError("there is no OpenGL to draw with: install OSMesa (libosmesa6)")
+    os.environ["VTK_DEFAULT_OPENGL_WINDOW"] = window.GetClassName()
+
+
+def _serve(options: argparse.Namespace) -> None:
+    socket.create_server((_HOST, options.port)).close()  # a taken port fails before the long work
+    # Other users of this computer, and other sites in the browser, can reach the port too.
+    secret = secrets.token_hex(16)
+    os.environ["TRAME_ARGS"] = f"--host {_HOST} --authKey {secret}"
+    os.environ["WSLINK_READY_MSG"] = ""
+    os.environ["WSLINK_HEART_BEAT"] = "0"  # a long settling would miss it
+    try:
+        from trame.app import get_server
+
+        from .view_page import Page
+        from .view_session import Session
+    except ImportError as error:
+        raise RuntimeError(
+            f"the viewer's packages cannot be loaded ({error}): install the wheel with its extra, "
+            "as in pip install 'hauberk-VERSION.whl[view]'"
+        ) from None
+    _prepare_vtk()
+    server = get_server(client_type="vue3")
+    session = Session(options)
+
+    def announce(**_: Any) -> None:
+        address = f"http://{_HOST}:{server.port}/index.html?secret={secret}"
+        print(f"Open {address}\nCtrl-C ends the viewer.", flush=True)
+        if not options.no_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    server.controller.on_server_ready.add(announce)
+    try:
+        Page(server, session)
+        server.start(port=options.port, open_browser=False, show_connection_info=False, timeout=0)
+    finally:
+        session.logic.close()
+
+
+def main() -> int:
+    options = _parse()
+    try:
+        _serve(options)
+    except KeyboardInterrupt:
+        return 130
+    except (MemoryError, OSError, RuntimeError, TypeError, ValueError) as error:
+        print(f"hauberk-view: {str(error) or 'out of memory'}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
