@@ -109,6 +109,13 @@ def test_a_drag_moves_the_tissue(viewer, page, scan, tmp_path):
     address = re.fullmatch(r"Open (\S+)\n", viewer.stdout.readline())[1]
     sockets = psutil.Process(viewer.pid).net_connections()
     assert [one.laddr.ip for one in sockets if one.status == "LISTEN"] == ["127.0.0.1"]
+    answers = []
+    page.on("websocket", lambda link: link.on("framereceived", lambda one: answers.append(one)))
+    page.goto(address.split("?")[0])
+    for _ in range(100):
+        page.wait_for_timeout(0 if answers else 100)
+    assert b"Authentication failed" in answers[0] and page.locator("#status").count() == 0
+
     asked, errors = set(), []
     page.on("request", lambda request: asked.add(urlsplit(request.url).hostname))
     page.on("pageerror", lambda error: errors.append(error))

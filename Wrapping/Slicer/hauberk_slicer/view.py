@@ -1,12 +1,14 @@
 """`hauberk-view`: drag and cut a scan's tissue in a browser on this computer."""
 
 import argparse
+import ctypes
 import os
 import secrets
 import socket
 import sys
 import threading
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,17 +38,26 @@ def _parse() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def _has_osmesa() -> bool:
+    for name in ("libOSMesa.so.8", "libOSMesa.so.6", "libOSMesa.so", "osmesa.dll"):
+        with suppress(OSError):
+            return bool(ctypes.CDLL(name))
+    return False
+
+
 def _prepare_vtk() -> None:
     """Checks that VTK can draw, or else it would crash at the first picture."""
     import vtkmodules.vtkRenderingOpenGL2  # noqa: F401
-    from vtkmodules.vtkCommonCore import vtkObject
+    from vtkmodules.vtkCommonCore import vtkLogger, vtkObject
     from vtkmodules.vtkRenderingCore import vtkRenderWindow
 
     # VTK reports each way to draw that it tries in vain, and Slicer each reader.
     vtkObject.GlobalWarningDisplayOff()
+    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
     window = vtkRenderWindow()
     window.SetOffScreenRendering(True)
-    if not window.SupportsOpenGL():
+    last_resort = window.IsA("vtkOSOpenGLRenderWindow")  # which claims OpenGL even when missing
+    if not (_has_osmesa() if last_resort else window.SupportsOpenGL()):
         raise RuntimeError("there is no OpenGL to draw with: install OSMesa (libosmesa6)")
     os.environ["VTK_DEFAULT_OPENGL_WINDOW"] = window.GetClassName()
 
