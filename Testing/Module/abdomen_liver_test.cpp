@@ -96,5 +96,6 @@ TEST_P(RealLiver, DetachedAndPinnedAtTheBackItsFrontEdgeLiftsBy20mm) {
       }
     }
   }
-  EXPECT_TRUE(warnings.empty());
+  EXPECT_EQ(warnings.size(), 1U);
+  EXPECT_TRUE(warned("along the edges of the larger elements"));
 }

@@ -10,6 +10,7 @@ import SimpleITK as sitk
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkMassProperties
+from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
 import hauberk
 
@@ -194,6 +195,15 @@ def test_poly_data_shares_the_arrays_and_outlives_them(torso):
     assert measured.GetSurfaceArea() == pytest.approx(area)
     assert measured.GetVolume() == pytest.approx(volume, 0.02)
     np.testing.assert_array_equal(vtk_to_numpy(poly_data.GetCellData().GetArray("Label")), expected)
+
+
+def test_poly_data_can_be_written_uncompressed():
+    writer = vtkXMLPolyDataWriter()
+    writer.SetInputData(hauberk.surface(np.ones((2, 2, 2)), 0.5).to_vtk())
+    writer.SetCompressorTypeToNone()
+    writer.WriteToOutputStringOn()
+    assert writer.Write() == 1
+    assert 'NumberOfPolys="44"' in writer.GetOutputString()
 
 
 def test_an_empty_surface_is_an_empty_mesh():

@@ -58,12 +58,17 @@ class Mesh:
             normals.SetName("Normals")
             made.GetPointData().SetNormals(normals)
 
+        def shared(numbers: Array) -> Any:
+            array: Any = vtkTypeInt32Array() if numbers.itemsize == 4 else vtkTypeInt64Array()
+            array.SetVoidArray(numbers, numbers.size, 1)
+            array._numpy_reference = numbers  # as numpy_to_vtk keeps its own alive
+            return array
+
+        # Given only a cell size, VTK 9.6 makes implicit offsets, on which its XML writer crashes.
         corners = space.to_host(mesh.triangles).reshape(-1)
-        connectivity: Any = vtkTypeInt32Array() if corners.itemsize == 4 else vtkTypeInt64Array()
-        connectivity.SetVoidArray(corners, corners.size, 1)
-        connectivity._numpy_reference = corners  # as numpy_to_vtk keeps its own alive
+        offsets = np.arange(0, corners.size + 1, 3, corners.dtype)
         made.SetPolys(vtkCellArray())
-        made.GetPolys().SetData(3, connectivity)
+        made.GetPolys().SetData(shared(offsets), shared(corners))
         if self.parts:
             counts = [part.triangles.stop - part.triangles.start for part in self.parts]
             values = np.array([part.label for part in self.parts], np.uint32)
