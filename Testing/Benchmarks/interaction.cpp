@@ -53,12 +53,10 @@ void time_interaction(Bench &run, hb_context *context, const std::string &size, 
            format("the body then takes %.1f bytes a voxel", bytes_a_voxel())});
 }
 
-void interaction_suite(Bench &run) {
-  for (const Scan *scan : {&run.quarter(), &run.full()}) {
-    const TissueModel model = drag_tissue(*scan);
-    for (hb_context *context : run.contexts()) {
-      time_interaction(run, context, scan == &run.full() ? "FULL" : "QUARTER", *scan, model);
-    }
+void time_size(Bench &run, const Scan &scan, const std::string &size) {
+  const TissueModel model = drag_tissue(scan);
+  for (hb_context *context : run.contexts()) {
+    time_interaction(run, context, size, scan, model);
   }
 }
 
@@ -110,7 +108,8 @@ void settle_suite(Bench &run) {
   }
 }
 
-const Suite interaction("interaction", interaction_suite);
+const Suite quarter("interaction", [](Bench &run) { time_size(run, run.quarter(), "QUARTER"); });
+const Suite full("interaction-full", [](Bench &run) { time_size(run, run.full(), "FULL"); });
 const Suite settle("settle", settle_suite);
 
 } // namespace

@@ -111,12 +111,8 @@ void time_size(Bench &run, const Scan &scan, const std::string &size) {
   }
 }
 
-void resample_suite(Bench &run) {
-  time_size(run, run.quarter(), "QUARTER");
-  time_size(run, run.full(), "FULL");
-}
-
-const Suite suite("resample", resample_suite);
+const Suite quarter("resample", [](Bench &run) { time_size(run, run.quarter(), "QUARTER"); });
+const Suite full("resample-full", [](Bench &run) { time_size(run, run.full(), "FULL"); });
 
 } // namespace
 } // namespace bench
