@@ -23,11 +23,19 @@ static void relax_tile_rows(void *data, int64_t begin, int64_t end, int worker) 
   for (int row = (int)begin; row < end; ++row) {
     const int y = row % lattice->tiles[1];
     const int z = row / lattice->tiles[1];
-    for (int x = 0; x < lattice->tiles[0] && (y + z) % 2 == work->turn; ++x) {
-      const hb_tile tile = hb_tile_at(lattice, x, y, z);
-      const bool moved =
-          hb_tile_is_awake(lattice, stirred, &tile) && kernels->relax(body, &tile, work->colour);
-      body->stirred[1 - work->colour][tile.number] = hb_next_stirred(stirred[tile.number], moved);
+    for (int x = 0; x < lattice->tiles[0] && (y + z) % 2 == work->turn; x += 64) {
+      const hb_tile first = hb_tile_at(lattice, x, y, z);
+      const int count = HB_MIN(64, lattice->tiles[0] - x);
+      uint64_t awake = 0;
+      for (int i = 0; i < count; ++i) {
+        const hb_tile tile = hb_tile_at(lattice, x + i, y, z);
+        awake |= (uint64_t)hb_tile_is_awake(lattice, stirred, &tile) << i;
+      }
+      const uint64_t moved = awake != 0 ? kernels->relax(body, &first, awake, work->colour) : 0;
+      for (int i = 0; i < count; ++i) {
+        body->stirred[1 - work->colour][first.number + i] =
+            hb_next_stirred(stirred[first.number + i], (moved >> i & 1) != 0);
+      }
     }
   }
 }

@@ -1,4 +1,4 @@
-// Half a relaxation sweep of one tile, on the CPU's lanes.
+// Half a relaxation sweep of a run of tiles, on the CPU's lanes.
 //
 // A row has elements of the colour in every second lane, and the next row has them in the others.
 // Weaving the two rows together keeps all lanes busy.
@@ -7,6 +7,7 @@
 
 #include "chainmail/rules.h"
 #include "chainmail/tiles.h"
+#include "runtime/word.h"
 
 // The elements and displacements of the even lanes of one row, and the odd lanes of another.
 typedef struct hb_woven {
@@ -72,26 +73,37 @@ HB_LANES bool hb_relax_rows(const hb_lattice *lattice, const hb_link_table *tabl
   return hb_any(hb_or(hb_or(step[0], step[1]), step[2]));
 }
 
-HB_LANES bool hb_relax_tile(const hb_body *body, const hb_tile *tile, int colour, int table_rows) {
+// Goes along whole rows. Tile by tile, the slices would crowd into a few sets of the cache.
+HB_LANES uint64_t hb_relax_tiles(const hb_body *body, const hb_tile *first, uint64_t awake,
+                                 int colour, int table_rows) {
   const hb_lattice lattice = body->lattice;
   bool beyond[6];
   for (int face = 0; face < 6; ++face) {
-    beyond[face] = hb_tile_has_neighbour(&lattice, tile, face);
+    beyond[face] = hb_tile_has_neighbour(&lattice, first, face);
   }
-  bool moved = false;
+  const int last = lattice.tiles[0] - 1 - first->place[0];
+  uint64_t moved = 0;
   for (int z = 0; z < HB_TILE; ++z) {
     const int even_row = (z + colour) % 2; // of each pair
     const unsigned lower_row = 1U << even_row;
     for (int y = 0; y < HB_TILE; y += 2) {
-      const unsigned open[6] = {beyond[0] ? 3 : 0,
-                                beyond[1] ? 3 : 0,
-                                beyond[2] || y > 0 ? 3 : 3 - lower_row,
-                                beyond[3] || y < HB_TILE - 2 ? 3 : lower_row,
-                                beyond[4] || z > 0 ? 3 : 0,
-                                beyond[5] || z < HB_TILE - 1 ? 3 : 0};
-      const int64_t even = tile->first + hb_lattice_index(&lattice, 0, y + even_row, z);
-      const int64_t odd = tile->first + hb_lattice_index(&lattice, 0, y + 1 - even_row, z);
-      moved |= hb_relax_rows(&lattice, body->table, table_rows, even, odd, open);
+      const int64_t even = first->first + hb_lattice_index(&lattice, 0, y + even_row, z);
+      const int64_t odd = first->first + hb_lattice_index(&lattice, 0, y + 1 - even_row, z);
+      // Alternate tiles, as a load that straddles the store just made would have to wait for it.
+      for (int turn = 0; turn < 2; ++turn) {
+        for (uint64_t left = awake & 0x5555555555555555U << turn; left != 0; left &= left - 1) {
+          const int tile = hb_lowest_bit(left);
+          const unsigned open[6] = {beyond[0] || tile > 0 ? 3 : 0,
+                                    tile < last ? 3 : 0,
+                                    beyond[2] || y > 0 ? 3 : 3 - lower_row,
+                                    beyond[3] || y < HB_TILE - 2 ? 3 : lower_row,
+                                    beyond[4] || z > 0 ? 3 : 0,
+                                    beyond[5] || z < HB_TILE - 1 ? 3 : 0};
+          moved |= (uint64_t)hb_relax_rows(&lattice, body->table, table_rows, even + tile * HB_TILE,
+                                           odd + tile * HB_TILE, open)
+                   << tile;
+        }
+      }
     }
   }
   return moved;

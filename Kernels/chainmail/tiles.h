@@ -10,8 +10,8 @@
 typedef struct hb_tile_kernels {
   unsigned (*visit)(const hb_body *body, const hb_field *field, const hb_tile *tile);
 
-  // Relaxes the elements of one colour, and tells whether any moved.
-  bool (*relax)(const hb_body *body, const hb_tile *tile, int colour);
+  // Relaxes the elements of one colour in up to 64 tiles along x, and tells in which any moved.
+  uint64_t (*relax)(const hb_body *body, const hb_tile *first, uint64_t awake, int colour);
 } hb_tile_kernels;
 
 HB_EXTERN const hb_tile_kernels hb_tiles_portable;

@@ -16,13 +16,14 @@ HB_TARGET_AVX2 static unsigned visit(const hb_body *body, const hb_field *field,
   return rows <= 16 ? hb_visit_tile(body, field, tile, 16) : hb_visit_tile(body, field, tile, 256);
 }
 
-HB_TARGET_AVX2 static bool relax(const hb_body *body, const hb_tile *tile, int colour) {
+HB_TARGET_AVX2 static uint64_t relax(const hb_body *body, const hb_tile *first, uint64_t awake,
+                                     int colour) {
   const int rows = body->table->rows;
   if (rows <= 8) {
-    return hb_relax_tile(body, tile, colour, 8);
+    return hb_relax_tiles(body, first, awake, colour, 8);
   }
-  return rows <= 16 ? hb_relax_tile(body, tile, colour, 16)
-                    : hb_relax_tile(body, tile, colour, 256);
+  return rows <= 16 ? hb_relax_tiles(body, first, awake, colour, 16)
+                    : hb_relax_tiles(body, first, awake, colour, 256);
 }
 
 const hb_tile_kernels hb_tiles_avx2 = {visit, relax};
