@@ -21,6 +21,7 @@
 #include "hauberk/strain.h"
 #include "hauberk/surface.h"
 #include "hauberk/threshold.h"
+#include "hauberk/views.h"
 #include "hauberk/volume.h"
 
 #endif
