@@ -17,6 +17,7 @@ template <auto Destroy> struct Deleter {
 using Context = std::unique_ptr<hb_context, Deleter<hb_context_destroy>>;
 using Surface = std::unique_ptr<hb_surface, Deleter<hb_surface_destroy>>;
 using Materials = std::unique_ptr<hb_materials, Deleter<hb_materials_destroy>>;
+using Flock = std::unique_ptr<hb_flock, Deleter<hb_flock_destroy>>;
 using Body = std::unique_ptr<hb_body, Deleter<hb_body_destroy>>;
 
 // Throws the context's error unless the call succeeded.

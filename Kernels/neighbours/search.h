@@ -1,0 +1,101 @@
+// What the searches share: their job, and the heap that holds one query's best points so far.
+#ifndef HAUBERK_NEIGHBOURS_SEARCH_H
+#define HAUBERK_NEIGHBOURS_SEARCH_H
+
+#include "neighbours/tree.h"
+
+typedef struct hb_search {
+  hb_tree tree;
+  hb_cloud queries; // in tree order too, so that each visits much the same nodes as the last
+  bool own;         // they are the tree's points
+  hb_neighbours found;
+} hb_search;
+
+typedef struct hb_query {
+  double at[3];
+  int32_t index;
+  int32_t left_out; // of its row
+} hb_query;
+
+HB_SHARED hb_query hb_query_at(const hb_search *search, int64_t place) {
+  const hb_cloud *queries = &search->queries;
+  const int32_t index = queries->indices[place];
+  const hb_query query = {{queries->at[0][place], queries->at[1][place], queries->at[2][place]},
+                          index,
+                          search->own ? index : HB_NO_POINT};
+  return query;
+}
+
+HB_SHARED double hb_squared_distance(const hb_cloud *cloud, int64_t place, const double at[3]) {
+  return hb_squared_length(cloud->at[0][place] - at[0], cloud->at[1][place] - at[1],
+                           cloud->at[2][place] - at[2]);
+}
+
+HB_SHARED void hb_report(const hb_neighbours *found, int64_t row, int column, hb_rank rank) {
+  const int64_t place = row * found->k + column;
+  found->indices[place] = rank.index == HB_NO_POINT ? -1 : rank.index;
+  if (found->distances != NULL) {
+    found->distances[place] = sqrt(rank.squared);
+  }
+}
+
+// Ranks that lie `stride` apart, so that a warp's lists can interleave.
+typedef struct hb_ranks {
+  double *squared;
+  int32_t *indices;
+  int stride;
+} hb_ranks;
+
+HB_SHARED hb_rank hb_rank_at(hb_ranks ranks, int slot) {
+  return hb_rank_of(ranks.squared[slot * ranks.stride], ranks.indices[slot * ranks.stride]);
+}
+
+HB_SHARED void hb_set_rank(hb_ranks ranks, int slot, hb_rank rank) {
+  ranks.squared[slot * ranks.stride] = rank.squared;
+  ranks.indices[slot * ranks.stride] = rank.index;
+}
+
+// A heap has its worst rank on top. It starts full of ranks that any point beats.
+HB_SHARED void hb_clear_heap(hb_ranks heap, int size) {
+  for (int slot = 0; slot < size; ++slot) {
+    hb_set_rank(heap, slot, hb_last_rank());
+  }
+}
+
+HB_SHARED void hb_replace_top(hb_ranks heap, int size, hb_rank rank) {
+  int slot = 0;
+  for (int left = 1; left < size; left = 2 * slot + 1) {
+    const int right = HB_MIN(left + 1, size - 1);
+    const int worse = left + hb_before(hb_rank_at(heap, left), hb_rank_at(heap, right));
+    const hb_rank child = hb_rank_at(heap, worse);
+    if (!hb_before(rank, child)) {
+      break;
+    }
+    hb_set_rank(heap, slot, child);
+    slot = worse;
+  }
+  hb_set_rank(heap, slot, rank);
+}
+
+HB_SHARED void hb_report_heap(const hb_neighbours *found, int64_t row, hb_ranks heap) {
+  for (int last = found->k - 1; last >= 0; --last) {
+    hb_report(found, row, last, hb_rank_at(heap, 0));
+    hb_replace_top(heap, last, hb_rank_at(heap, last));
+  }
+}
+
+HB_EXTERN hb_status hb_search_cpu(hb_context *context, hb_search *search);
+HB_EXTERN hb_status hb_search_cuda(hb_context *context, const hb_search *search);
+
+// hb_find_neighbours() for checked arguments that are all in the memory to work in.
+HB_EXTERN hb_status hb_find_neighbours_here(hb_context *context, const hb_points *points,
+                                            const hb_points *queries, const hb_neighbours *found);
+
+// Fails unless every point is usable. `role` names one of them: "query".
+HB_EXTERN hb_status hb_check_coordinates(hb_context *context, const hb_points *points,
+                                         const char *role);
+
+// Adds the rough cost of one search.
+HB_EXTERN void hb_add_search_cost(hb_workload *workload, double points, double queries, int k);
+
+#endif
