@@ -62,6 +62,8 @@ def test_a_frame_writes_into_the_last_mesh(body):
     assert body.carry(rest, out=moved) is moved
     assert moved.points[:, 0].min() == pytest.approx(-1.5, abs=0.11)
     assert rest.points[:, 0].min() == -0.5
+    with pytest.raises(ValueError, match="out has normals"):
+        body.carry(hauberk.Mesh(rest.points, rest.triangles), out=moved)
     moved.points.flags.writeable = False
     with pytest.raises(ValueError, match="writable"):
         body.carry(rest, out=moved)
@@ -85,6 +87,29 @@ def test_materials_come_from_a_file_as_people_save_it(tmp_path):
         assert_row(body, np.maximum(0.5 - 0.1 * np.arange(11), 0))
 
 
+def test_materials_may_hold_numpy_values():
+    material = {"labels": np.arange(1, 3), "fixed": np.False_, "modulus_kpa": np.int64(1)}
+    material |= {"stretch": np.float32(0.2), "compress": np.float16(0.125), "shear": 0.3}
+    materials = {"version": np.uint8(1), "materials": [material]}
+    body = hauberk.Body(ROW, materials=materials, segmentation=ROW)
+    body.pull({body.hold((0, 0, 0)): (0.5, 0, 0)})
+    assert_row(body, np.maximum(0.5 - 0.125 * np.arange(11), 0))
+
+
+def test_one_pull_cut_or_point_needs_no_list():
+    pull, cut = ((0, 0, 0), np.array([-9, 0, 0])), ([2.5, 0, 0], (1, 0, 0), np.float32(5))
+    body = hauberk.deform(ROW, pull=pull, cut=cut, materials=SOFT, fix=END)
+    assert_row(body, np.repeat([-9, 0], [3, 8]))
+    assert body.carry_points([1, 0, 0]).tolist() == pytest.approx([-8, 0, 0], abs=1e-3)
+    assert body.carry_points(np.zeros((4, 2, 3))).shape == (4, 2, 3)
+
+
+def test_surgery_needs_no_pull():
+    body = hauberk.deform(ROW, carve=END, materials=SOFT)
+    assert body.reached == 1
+    assert body.image(background=0).ravel().tolist() == [1] * 10 + [0]
+
+
 def test_a_warning_points_at_the_caller():
     with pytest.warns(hauberk.HauberkWarning, match="fixed tissue holds pull 1 to 50 %") as caught:
         body = hauberk.deform(
@@ -103,6 +128,23 @@ def test_a_warning_points_at_the_caller():
         (lambda: hauberk.threshold(ROW[:0], 1), ValueError, "empty|size"),
         (lambda: hauberk.threshold(ROW * 1j, 1), TypeError, "complex"),
         (lambda: hauberk.threshold("ct.nrrd", 1), TypeError, "not a str"),
+        (lambda: hauberk.threshold(ROW, "0"), TypeError, "lower must be a number, not '0'"),
+        (lambda: hauberk.threshold(ROW, 0, inside=None), TypeError, "inside must be a number"),
+        (lambda: hauberk.threshold(ROW, 0, threads=1.5), TypeError, "threads must be a whole"),
+        (lambda: hauberk.threshold(ROW, 0, threads=2**40), ValueError, "threads is out of range"),
+        (lambda: hauberk.threshold(ROW, 0, device=0), ValueError, "cuda:N"),
+        (lambda: hauberk.threshold(ROW, 0, progress=True), TypeError, "progress must be"),
+        (lambda: hauberk.surface(ROW, [1, 2]), TypeError, "iso must be a number"),
+        (lambda: hauberk.labels(ROW, "1,2"), TypeError, "labels must be a list"),
+        (lambda: hauberk.run(ROW, element_size="2"), TypeError, "element_size must be"),
+        (lambda: hauberk.deform(ROW), ValueError, "give a pull"),
+        (lambda: hauberk.deform(ROW, pull=(1, 2, 3)), TypeError, r"\(point, by, radius\)"),
+        (lambda: hauberk.deform(ROW, press="left"), TypeError, "press must be a dict"),
+        (lambda: hauberk.deform(ROW, press={"left": "1"}), TypeError, "depth must be"),
+        (lambda: hauberk.Body(ROW, materials=SOFT).grab("here"), TypeError, "a point needs 3"),
+        (lambda: hauberk.Body(ROW, materials=SOFT).relax("all"), TypeError, "sweeps must be"),
+        (lambda: hauberk.Body(ROW, materials=SOFT).carry_points([1, 2]), ValueError, "x, y and z"),
+        (lambda: hauberk.Body(ROW, materials={"version": {1}}), TypeError, "cannot hold a set"),
         (lambda: hauberk.threshold(ROW, 1, device="gpu"), ValueError, "cuda:N"),
         (lambda: hauberk.threshold(ROW, 1, device="cuda:99"), RuntimeError, "CUDA"),
         (lambda: hauberk.surface(hauberk.Volume(ROW, (1, 0, 1)), 1), ValueError, "spacing"),

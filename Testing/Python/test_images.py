@@ -130,6 +130,56 @@ def test_a_body_s_images_are_of_the_same_kind(make, element_size):
     assert read(body.jacobian())[0][middle] == pytest.approx(1)
 
 
+def drop_by_copy_on_write(image):
+    other = sitk.Image(image)
+    image[0, 0, 0] = 1
+    del other
+
+
+def drop_by_arithmetic(image):
+    image += 1
+
+
+@pytest.mark.parametrize(
+    ("make", "drop"),
+    [
+        (as_sitk, drop_by_copy_on_write),
+        (as_sitk, drop_by_arithmetic),
+        (as_itk, lambda image: image.Initialize()),
+        (as_itk, lambda image: image.Graft(itk.image_from_array(NOISE))),
+        (as_vtk, lambda image: image.Initialize()),
+    ],
+)
+def test_a_body_keeps_voxels_that_their_image_lets_go(make, drop):
+    array = np.full((40, 40, 40), 7, np.int16)
+    image = make(array)
+    body = hauberk.Body(image, materials="uniform", segmentation=image)
+    drop(image)
+    _overwritten = [make(-array) for _ in range(10)]
+    for deformed in (body.image(), body.label_image()):
+        voxels, ends = read(deformed)
+        np.testing.assert_array_equal(voxels, array)
+        np.testing.assert_allclose(ends, [physical(0, 0, 0), physical(39, 39, 39)], atol=1e-9)
+
+
+def grow_itk(image):
+    image.SetRegions([90, 90, 90])
+    image.Allocate()
+
+
+def grow_vtk(image):
+    image.GetPointData().GetScalars().SetNumberOfTuples(90**3)
+
+
+@pytest.mark.parametrize(("make", "grow"), [(as_itk, grow_itk), (as_vtk, grow_vtk)])
+def test_a_body_refuses_voxels_that_were_resized_in_place(make, grow):
+    image = make(NOISE)
+    body = hauberk.Body(image, materials="uniform")
+    grow(image)
+    with pytest.raises(ValueError, match="resized"):
+        body.image()
+
+
 def unaligned(array):
     moved = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
     moved[...] = array

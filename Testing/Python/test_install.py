@@ -25,8 +25,10 @@ def test_a_fresh_environment_runs_the_main_job(source, root, torso, tmp_path):
         assert wheel.name.endswith("-cp312-abi3-manylinux_2_28_x86_64.whl")
         wanted = [wheel]
     elif (root / ".git").exists():
-        # This also shows that the library builds and runs without CUDA.
-        wanted = [f"git+{root.as_uri()}", "--config-settings", "cmake.define.HAUBERK_CUDA=OFF"]
+        # This also shows that the library builds and runs without CUDA. Optimising is most of a
+        # build's time, and the wheel's case covers it.
+        defines = ["HAUBERK_CUDA=OFF", "CMAKE_C_FLAGS_RELEASE=-O0", "CMAKE_CXX_FLAGS_RELEASE=-O0"]
+        wanted = [f"git+{root.as_uri()}", *(f"-Ccmake.define.{define}" for define in defines)]
     else:
         pytest.skip("this is no git checkout")
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from math import inf
-from operator import index
 from os import PathLike
 from pathlib import Path
 from threading import RLock
@@ -12,30 +11,42 @@ from typing import Any, Generic, TypeVar, overload
 
 from . import _core
 from ._arrays import Array, Space, place, type_name
-from ._context import DEVICES, Progress, choose, finish, stream_of
+from ._context import DEVICES, Progress, choose, finish, prepare
 from ._images import Grid, Image, ImageT, open_image
 from ._mesh import Mesh, ready_mesh, view_mesh
 from ._pulls import (
     ZERO,
     Cut,
+    Cuts,
     Pull,
+    Pulls,
     Reach,
     Relax,
     Triple,
+    listed,
     pulls_of,
     reach_of,
     specs_of,
     sweeps_of,
-    triple,
 )
+from ._values import items_of, label_of, labels_of, number, triple, whole
 
 Materials = str | PathLike[str] | Mapping[str, object]
 OtherT = TypeVar("OtherT")
 
 
+def _plain(value: Any) -> object:
+    """What JSON can hold of an array, a NumPy scalar, a range or any mapping."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping | range):
+        return list(value) if isinstance(value, range) else dict(value)
+    raise TypeError(f"the materials cannot hold a {type(value).__name__}")
+
+
 def _materials_of(materials: Materials) -> str | bytes:
     if isinstance(materials, Mapping):
-        return json.dumps(materials).encode()
+        return json.dumps(materials, default=_plain).encode()
     if isinstance(materials, str) and not materials.lower().endswith(".json"):
         return materials
     return Path(materials).read_bytes()
@@ -62,7 +73,7 @@ class Body(Generic[ImageT]):
     element_size
         In mm, for a coarser and quicker lattice that still deforms the whole scan; 0 for voxels.
 
-    The body keeps the scan and the segmentation, without copying them. Threads take turns at it.
+    The body shares the voxels of the scan and the segmentation. Threads take turns at it.
     """
 
     progress: Progress
@@ -102,7 +113,7 @@ class Body(Generic[ImageT]):
                 _materials_of(materials),
                 _view_any(self._segmentation),
                 _view_any(fixed),
-                element_size,
+                number(element_size, "element_size"),
             )
             self._context.trim()
         self._grid = Grid(*self._body.grid())
@@ -113,7 +124,7 @@ class Body(Generic[ImageT]):
     def _turn(self, *spaces: Space) -> Iterator[None]:
         choose(f"cuda:{self._card}", *spaces)
         with self._lock:
-            self._context.prepare(self._device, self._threads, stream_of(*spaces), self.progress)
+            prepare(self._context, self._device, self._threads, self.progress, *spaces)
             try:
                 yield
             finally:
@@ -147,8 +158,9 @@ class Body(Generic[ImageT]):
             raise ValueError("a handle is a point, or else a mask or a label other than 0")
         under = self._labels(mask) if point is None else None
         at = ZERO if point is None else triple(point, "a point")
+        radius, label = number(radius, "a radius"), label_of(label or 0)
         with self._turn(*([under.space] if under else [])):
-            return self._body.hold(at, radius, _view_any(under), index(label or 0), grabs)
+            return self._body.hold(at, radius, _view_any(under), label, grabs)
 
     def grab(
         self,
@@ -178,7 +190,8 @@ class Body(Generic[ImageT]):
 
     def _move(self, moves: Mapping[int, Triple], drags: bool) -> Reach:
         steps: list[tuple[int, Triple]] = [
-            (handle, triple(by, "a move")) for handle, by in moves.items()
+            (whole(handle, "a handle"), triple(by, "a move"))
+            for handle, by in items_of(moves, "the moves")
         ]
         with self._turn():
             self.reach = reach_of(*self._body.move(steps, drags))
@@ -195,7 +208,7 @@ class Body(Generic[ImageT]):
     def relax(self, sweeps: int = 8) -> None:
         """Evens the tissue out a little, quickly enough for each frame."""
         with self._turn():
-            self._body.relax(sweeps)
+            self._body.relax(whole(sweeps, "sweeps"))
 
     def settle(self) -> None:
         """Finds the shape of least energy, to within 1 % of the pull."""
@@ -206,7 +219,7 @@ class Body(Generic[ImageT]):
     def release(self, handle: int) -> None:
         """Lets go. The tissue springs back as it relaxes or settles."""
         with self._turn():
-            self._body.release(handle)
+            self._body.release(whole(handle, "a handle"))
 
     def commit(self) -> None:
         """Makes the present shape the rest shape. Outputs are still measured from the scan."""
@@ -226,7 +239,10 @@ class Body(Generic[ImageT]):
         with self._turn():
             self._parted = True
             self._body.cut(
-                triple(point, "a point"), triple(normal, "a normal"), radius, bool(deformed)
+                triple(point, "a point"),
+                triple(normal, "a normal"),
+                number(radius, "a radius"),
+                bool(deformed),
             )
 
     def detach(self, labels: Iterable[int], segmentation: object = None) -> None:
@@ -234,7 +250,7 @@ class Body(Generic[ImageT]):
         image = self._labels(segmentation)
         with self._turn(image.space):
             self._parted = True
-            self._body.detach(image.view(), [index(label) for label in labels])
+            self._body.detach(image.view(), labels_of(labels, "detach"))
 
     def carve(self, mask: object) -> None:
         """Removes the tissue under a mask."""
@@ -245,6 +261,7 @@ class Body(Generic[ImageT]):
 
     def _resample(self, image: Image, nearest: bool, background: float | None) -> Any:
         deformed = image.new()
+        background = None if background is None else number(background, "background")
         with self._turn(image.space):
             self._body.resample(image.view(), deformed.view(), bool(nearest), background)
         return deformed.image()
@@ -324,6 +341,8 @@ class Body(Generic[ImageT]):
             shape = tuple(rest.points.shape)
             normals = None if rest.normals is None else space.empty(shape, "float32")
             out = Mesh(space.empty(shape, "float32"), rest.triangles, normals, rest.parts)
+        if out.normals is not None and rest.normals is None:
+            raise ValueError("out has normals, but the mesh has none to turn into them")
         out_space = place(out.points)[0]
         if not all(out_space.is_writable(array) for array in (out.points, out.normals)):
             raise ValueError("out must have writable float32 arrays in C order")
@@ -332,9 +351,13 @@ class Body(Generic[ImageT]):
         return out
 
     def carry_points(self, points: Array) -> Array:
-        """Moves n by 3 points of the scan with the tissue."""
+        """Moves points of the scan with the tissue: one, or an array whose last axis is x, y, z."""
         space, points = place(points)
-        return self.carry(Mesh(points, space.empty((0, 3), "int32"))).points
+        shape = tuple(points.shape)
+        if shape[-1:] != (3,):
+            raise ValueError(f"points need a last axis of x, y and z, not the shape {shape}")
+        rows = Mesh(points.reshape(-1, 3), space.empty((0, 3), "int32"))
+        return self.carry(rows).points.reshape(shape)
 
     def drop_torn(self, mesh: Mesh) -> Mesh:
         """A mesh of the scan, without its triangles that span a cut or touch carved tissue."""
@@ -350,14 +373,14 @@ class Body(Generic[ImageT]):
 def deform(
     image: ImageT,
     *,
-    pull: Pull | Iterable[Pull] = (),
+    pull: Pulls = (),
     press: Mapping[str, float] | None = None,
     pull_label: Mapping[int, Triple] | None = None,
     materials: Materials = "ct",
     segmentation: object = None,
     detach: Iterable[int] = (),
     fix: object = None,
-    cut: Cut | Iterable[Cut] = (),
+    cut: Cuts = (),
     carve: object = None,
     element_size: float = 0,
     relax: Relax = "settle",
@@ -369,6 +392,8 @@ def deform(
 
     Ask the result for its `reached`, `image()`, `transform()` or `carry(mesh)`.
 
+    pull, cut
+        A `Pull` or `Cut`, a tuple of its fields, or a list of either.
     press
         From "anterior", "posterior", "left" or "right" to a depth in mm, by which the skin is
         pressed in as near that side's centre as the press fits.
@@ -379,8 +404,9 @@ def deform(
     """
     specs = specs_of(pull, press, pull_label)
     sweeps = sweeps_of(relax)
-    if not specs:
-        raise ValueError("give a pull, a press or a pull_label")
+    detached, discs = labels_of(detach, "detach"), listed(cut, Cut)
+    if not (specs or detached or discs or carve is not None):
+        raise ValueError("give a pull, press, pull_label, cut, detach or carve")
     body = Body(
         image,
         materials=materials,
@@ -393,15 +419,16 @@ def deform(
     )
     if carve is not None:
         body.carve(carve)
-    if detached := list(detach):
+    if detached:
         body.detach(detached)
-    for disc in [cut] if isinstance(cut, Cut) else cut:
+    for disc in discs:
         body.cut(*disc)
     body.progress = progress
-    labels = body._segmentation
-    with body._turn(*([labels.space] if labels else [])):
-        reached, stopped, held_by, made = body._body.deform(specs, sweeps, _view_any(labels))
-        body._context.trim()
-    body.reach, body.pulls = reach_of(reached, stopped, held_by), pulls_of(made)
+    if specs:
+        labels = body._segmentation
+        with body._turn(*([labels.space] if labels else [])):
+            reached, stopped, held_by, made = body._body.deform(specs, sweeps, _view_any(labels))
+            body._context.trim()
+        body.reach, body.pulls = reach_of(reached, stopped, held_by), pulls_of(made)
     body.progress = None
     return body

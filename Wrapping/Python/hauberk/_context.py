@@ -11,6 +11,7 @@ from types import FrameType
 
 from . import _core
 from ._arrays import Space
+from ._values import whole
 
 Progress = Callable[[float], object] | None
 
@@ -50,7 +51,7 @@ def trim() -> None:
 
 @cache
 def _parse(device: str) -> tuple[int, int | None]:
-    match = re.fullmatch(r"(auto|cpu|cuda)|cuda:(\d{1,4})", device)
+    match = re.fullmatch(r"(auto|cpu|cuda)|cuda:(\d{1,4})", str(device))
     if match is None:
         raise ValueError(f'the device must be "auto", "cpu", "cuda" or "cuda:N", not {device!r}')
     return (DEVICES.index(match[1]), None) if match[1] else (DEVICES.index("cuda"), int(match[2]))
@@ -66,8 +67,13 @@ def choose(device: str, *spaces: Space) -> tuple[int, int]:
     return number, card or 0
 
 
-def stream_of(*spaces: Space) -> int:
-    return next((space.stream() for space in spaces if space.card is not None), 0)
+def prepare(
+    context: _core.Context, device: int, threads: int, progress: Progress, *spaces: Space
+) -> None:
+    if progress is not None and not callable(progress):
+        raise TypeError(f"progress must be a function, not {progress!r}")
+    stream = next((space.stream() for space in spaces if space.card is not None), 0)
+    context.prepare(device, whole(threads, "threads"), stream, progress)
 
 
 _OURS = ("hauberk._", "contextlib")
@@ -86,14 +92,14 @@ def finish(context: _core.Context) -> None:
 class Borrowed:
     """Lends an idle context for the length of a `with` block."""
 
-    def __init__(self, device: str, threads: int, progress: Progress, space: Space) -> None:
-        number, card = choose(device, space)
+    def __init__(self, device: str, threads: int, progress: Progress, *spaces: Space) -> None:
+        number, card = choose(device, *spaces)
         self._idle = _idle.setdefault(card, [])
         try:
             self._context = self._idle.pop()
         except IndexError:
             self._context = _core.Context(card)
-        self._context.prepare(number, threads, space.stream(), progress)
+        prepare(self._context, number, threads, progress, *spaces)
 
     def __enter__(self) -> _core.Context:
         return self._context

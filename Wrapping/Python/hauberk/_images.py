@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import HOST, Array, is_instance, place, type_name
+from ._values import numbers
 
 ImageT = TypeVar("ImageT")
 
@@ -35,13 +36,6 @@ class Grid(NamedTuple):
     direction: Sequence[float]
 
 
-def numbers(values: object, count: int, name: str) -> list[float]:
-    flat = np.asarray(values, float).ravel()
-    if flat.size != count:
-        raise ValueError(f"{name} needs {count} numbers, not {flat.size}")
-    return flat.tolist()  # type: ignore[no-any-return,unused-ignore]
-
-
 class Image:
     """A plain array, whose voxels are 1 mm apart; and the base of the other kinds."""
 
@@ -62,8 +56,15 @@ class Image:
                 numbers(placing[1], 3, "the spacing"),
                 numbers(placing[2], 9, "the direction"),
             )
+        self._opened_at = self._buffer()
+
+    def _buffer(self) -> object:
+        """Where the voxels are, for an owner that can move them however it is held."""
+        return None
 
     def view(self) -> _core.Volume:
+        if self._buffer() != self._opened_at:
+            raise ValueError("the image has been resized in place: give the body a copy of it")
         return _core.Volume(self.space.export(self.array), self.grid)
 
     def new(self, dtype: str | None = None, grid: Grid | None = None, values: int = 1) -> "Output":
@@ -114,9 +115,11 @@ class _SimpleItk(Image):
         import SimpleITK
 
         _check_dimension(image.GetDimension())
-        self._image = image  # the view does not keep it alive
         placing = image.GetOrigin(), image.GetSpacing(), image.GetDirection()
         super().__init__(SimpleITK.GetArrayViewFromImage(image), placing)
+        # While this shares the voxels, a change to the caller's image copies them first. It comes
+        # after the view, since older versions copy a shared image to view it.
+        self._shared = SimpleITK.Image(image)
 
     def wrap(self, array: Array, grid: Grid, owner: Any) -> Any:
         import SimpleITK
@@ -134,10 +137,16 @@ class _Itk(Image):
 
         _check_dimension(image.GetImageDimension())
         array = np.asarray(itk.array_view_from_image(image))  # this updates a filter's output
-        self._image = image
+        self._image = image  # it may be a view, which keeps its array alive
+        # Python cannot hold a pixel container, but another image can, and it records the geometry.
+        self._shared = type(image).New()
+        self._shared.Graft(image)
         first = image.TransformIndexToPhysicalPoint(image.GetBufferedRegion().GetIndex())
         direction = itk.array_from_matrix(image.GetDirection())
         super().__init__(array, (tuple(first), tuple(image.GetSpacing()), direction))
+
+    def _buffer(self) -> object:
+        return int(self._shared.GetBufferPointer() or 0)
 
     # ITK must own the voxels, as a pipeline may keep the image after Python has let go of it.
     def _allocate(self, shape: tuple[int, ...], dtype: str, grid: Grid) -> tuple[Array, Any]:
@@ -146,8 +155,8 @@ class _Itk(Image):
         sample = np.zeros((1, 1, 1, *shape[3:]), dtype)
         image = type(itk.image_view_from_array(sample, is_vector=len(shape) == 4)).New()
         if grid is self.grid:
-            image.SetRegions(self._image.GetBufferedRegion())
-            image.SetOrigin(self._image.GetOrigin())
+            image.SetRegions(self._shared.GetBufferedRegion())
+            image.SetOrigin(self._shared.GetOrigin())
         else:
             image.SetRegions(list(grid.size))
             image.SetOrigin(grid.origin)
@@ -178,6 +187,9 @@ class _Vtk(Image):
             array.reshape(image.GetDimensions()[::-1] + array.shape[1:]),
             (first, image.GetSpacing(), image.GetDirectionMatrix().GetData()),
         )
+
+    def _buffer(self) -> object:
+        return self._scalars.GetVoidPointer(0), self._scalars.GetNumberOfValues()
 
     def _allocate(self, shape: tuple[int, ...], dtype: str, grid: Grid) -> tuple[Array, Any]:
         from vtkmodules.util.numpy_support import get_vtk_array_type, vtk_to_numpy

@@ -1,15 +1,15 @@
 """The main job: threshold, surface, deform."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf
 from typing import Any, Generic
 
 from . import _core
 from ._context import DEVICES, Borrowed, Progress
 from ._images import ImageT, open_image
 from ._mesh import Allocator, Mesh
-from ._pulls import Pull, Relax, pulls_of, specs_of, sweeps_of
+from ._pulls import Pulls, Relax, pulls_of, specs_of, sweeps_of
+from ._values import bounds, number
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ def run(
     *,
     lower: float | None = None,
     upper: float | None = None,
-    pull: Pull | Iterable[Pull] = (),
+    pull: Pulls = (),
     press: Mapping[str, float] | None = None,
     element_size: float = 0,
     relax: Relax = "settle",
@@ -51,11 +51,10 @@ def run(
         used, outcome, measures, times = _core.run(
             context,
             scan.view(),
-            -inf if lower is None else lower,
-            inf if upper is None else upper,
+            *bounds(lower, upper),
             specs_of(pull, press),
             sweeps_of(relax),
-            element_size,
+            number(element_size, "element_size"),
             mask.view(),
             deformed.view(),
             transform.floats(),

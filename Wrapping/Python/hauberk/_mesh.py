@@ -43,7 +43,8 @@ class Mesh:
     def to_vtk(self) -> Any:
         """A `vtkPolyData` that shares these arrays, with the cell array `Label` if it has parts.
 
-        Arrays on a card are copied to the host.
+        Arrays on a card are copied to the host. Its VTK arrays keep the memory alive, but one that
+        is made from them with `ShallowCopy` does not.
         """
         from vtkmodules.util.numpy_support import numpy_to_vtk
         from vtkmodules.vtkCommonCore import vtkPoints, vtkTypeInt32Array, vtkTypeInt64Array
@@ -66,7 +67,7 @@ class Mesh:
 
         # Given only a cell size, VTK 9.6 makes implicit offsets, on which its XML writer crashes.
         corners = space.to_host(mesh.triangles).reshape(-1)
-        offsets = np.arange(0, corners.size + 1, 3, corners.dtype)
+        offsets = np.arange(0, corners.size + 1, 3, dtype=corners.dtype)
         made.SetPolys(vtkCellArray())
         made.GetPolys().SetData(shared(offsets), shared(corners))
         if self.parts:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from operator import index
-from typing import Literal, NamedTuple
+from numbers import Real
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from ._images import numbers
+from ._values import items_of, label_of, number, triple, whole
 
 Triple = Sequence[float]
 Relax = Literal["none", "settle"] | int
@@ -35,6 +35,12 @@ class Cut(NamedTuple):
     radius: float = inf
 
 
+_Fields = tuple[Triple, Triple] | tuple[Triple, Triple, float]
+Pulls = _Fields | Iterable[_Fields]
+Cuts = Pulls
+_KindT = TypeVar("_KindT", Pull, Cut)
+
+
 @dataclass(frozen=True)
 class Reach:
     """How much of a set of moves fitted."""
@@ -55,25 +61,31 @@ def reach_of(reached: float, stopped: int, held_by: int) -> Reach:
     )
 
 
-def triple(values: object, name: str) -> list[float]:
-    return numbers(values, 3, name)
+def listed(given: Any, kind: type[_KindT]) -> list[_KindT]:
+    """One of a kind or several, each of which may be a plain tuple."""
+    try:
+        items = list(given)
+        if items and isinstance(next(iter(items[0]), None), Real):
+            items = [items]
+        return [kind(*item) for item in items]
+    except TypeError:
+        name, fields = kind.__name__.lower(), ", ".join(kind._fields)
+        raise TypeError(f"{name} must be ({fields}) or a list of those, not {given!r}") from None
 
 
 def specs_of(
-    pull: Pull | Iterable[Pull],
-    press: Mapping[str, float] | None,
-    pull_label: Mapping[int, Triple] | None = None,
+    pull: Pulls, press: Mapping[str, float] | None, pull_label: Mapping[int, Triple] | None = None
 ) -> list[PullSpec]:
     specs: list[PullSpec] = []
-    for given in [pull] if isinstance(pull, Pull) else pull:
-        point, by, radius = Pull(*given)
-        specs.append((_POINT, triple(point, "a point"), radius, triple(by, "a pull"), 0, 0, 0))
-    for side, depth in (press or {}).items():
+    for point, by, radius in listed(pull, Pull):
+        place = triple(point, "a point"), number(radius, "a radius")
+        specs.append((_POINT, *place, triple(by, "a pull"), 0, 0, 0))
+    for side, depth in items_of(press, "press"):
         if side not in _SIDES:
             raise ValueError(f"the side to press is one of {', '.join(_SIDES)}, not {side!r}")
-        specs.append((_PRESS, ZERO, 0, ZERO, _SIDES.index(side), depth, 0))
-    for label, by in (pull_label or {}).items():
-        specs.append((_LABEL, ZERO, 0, triple(by, "a pull"), 0, 0, index(label)))
+        specs.append((_PRESS, ZERO, 0, ZERO, _SIDES.index(side), number(depth, "a depth"), 0))
+    for label, by in items_of(pull_label, "pull_label"):
+        specs.append((_LABEL, ZERO, 0, triple(by, "a pull"), 0, 0, label_of(label)))
     return specs
 
 
@@ -89,6 +101,6 @@ def pulls_of(specs: list[PullSpec]) -> tuple[Pull, ...]:
 def sweeps_of(relax: Relax) -> int:
     if relax in ("none", "settle"):
         return _SETTLE if relax == "settle" else 0
-    if isinstance(relax, str) or index(relax) < 0:
+    if isinstance(relax, str) or whole(relax, "relax") < 0:
         raise ValueError(f'relax is "none", "settle" or a number of sweeps, not {relax!r}')
-    return index(relax)
+    return whole(relax, "relax")

@@ -1,7 +1,6 @@
 """Marching cubes, of an iso value or of labels."""
 
 from collections.abc import Iterable
-from operator import index
 from typing import Literal
 
 from . import _core
@@ -9,6 +8,7 @@ from ._arrays import Array, Space, type_name
 from ._context import Borrowed, Progress
 from ._images import open_image
 from ._mesh import Allocator, Mesh, Part
+from ._values import labels_of, number
 
 Labels = Literal["all"] | Iterable[int]
 
@@ -54,7 +54,7 @@ def surface(
         raise ValueError("give either iso or labels")
     wanted = []
     if labels is not None and not (isinstance(labels, str) and labels == "all"):
-        wanted = [index(label) for label in labels]
+        wanted = labels_of(labels, "labels")
         if not wanted:
             raise ValueError('labels must be "all", or name at least one')
     scan = open_image(image)
@@ -63,14 +63,14 @@ def surface(
         rows = _core.make_surface(
             context,
             scan.view(),
-            iso,
+            None if iso is None else number(iso, "iso"),
             wanted,
             bool(open),
             bool(largest),
-            smooth,
+            number(smooth, "smooth"),
             bool(joint),
             bool(keep_volume),
-            decimate,
+            number(decimate, "decimate"),
             allocator,
         )
     parts = tuple(

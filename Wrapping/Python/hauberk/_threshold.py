@@ -1,6 +1,5 @@
 """Masks."""
 
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from . import _core
 from ._context import Borrowed, Progress
 from ._images import ImageT, open_image
+from ._values import bounds, number
 
 
 def threshold(
@@ -41,13 +41,12 @@ def threshold(
             context,
             scan.view(),
             mask.view(),
-            -inf if lower is None else lower,
-            inf if upper is None else upper,
+            *bounds(lower, upper),
             bool(body),
-            inside,
-            outside,
+            number(inside, "inside"),
+            number(outside, "outside"),
             bool(fill_holes),
-            min_size,
+            number(min_size, "min_size"),
         )
     made: ImageT = mask.image().T if turned else mask.image()
     return made
