@@ -336,6 +336,75 @@ def test_all_goes_with_a_parent_that_is_set_or_moved_later(scene):
     assert marker_of(logic.handles) == pytest.approx(through(TURN, RIGHT_END + 4 * R))
 
 
+def harden(scene, node, matrix):
+    node.SetAndObserveTransformNodeID(scene.linear(matrix).GetID())
+    node.HardenTransform()
+
+
+SHIFT = np.array([[1, 0, 0, 4], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], float)
+
+
+@pytest.mark.parametrize("matrix", [TURN, SHIFT], ids=["turn", "two voxels"])
+@pytest.mark.parametrize("role", ["volume", "segmentation"])
+def test_a_source_that_is_moved_pauses_until_it_is_put_back(scene, role, matrix, tmp_path):
+    logic = scene.logic
+    source = scene.bar() if role == "volume" else scene.segmentation({"bar": BAR})
+    logic.select(**{role: source})
+    logic.start()
+    logic.move_handle(logic.add_handle(RIGHT_END), RIGHT_END + 4 * R)
+    harden(scene, source, matrix)
+    assert not logic.running
+    assert "has been moved" in scene.said("warning")
+    for attempt in (logic.start, logic.resume, scene.reloaded(tmp_path).logic.resume):
+        with pytest.raises(ValueError, match="has been moved"):
+            attempt()
+    harden(scene, source, np.linalg.inv(matrix))
+    assert logic.resume()
+    assert marker_of(logic.handles) == pytest.approx(RIGHT_END + 4 * R, abs=1e-3)
+    for model in logic.models.values():
+        assert to_world(model, points_of(model))[:, 0].max() == pytest.approx(69, abs=1)
+
+
+def test_a_new_origin_is_noticed_and_stopping_starts_anew(scene):
+    logic = scene.held_bar()
+    logic.volume.SetOrigin(11, -100, 30)
+    assert not logic.running
+    logic.stop()
+    logic.start()
+    assert logic.running and not logic.can_undo
+
+
+def test_numpy_s_numbers_are_saved(scene):
+    logic = scene.held_bar()
+    logic.handle_radius, logic.sweeps = np.float32(4), np.int64(2)
+    logic.start(np.float32(4))
+    logic.move_handle(logic.add_handle(np.float32([40, -80, 42])), np.float32([41, -80, 42]))
+    saved = json.loads(logic.parameters.GetParameter("History"))
+    assert (saved["settings"]["element_size"], saved["steps"][-1]["sweeps"]) == (4, 2)
+
+
+@pytest.mark.parametrize("column", ["Fixed", "Detached"])
+def test_a_tick_may_be_text(scene, column):
+    logic = scene.held_bar()
+    for value, expected in [("1", True), ("0", False), (np.True_, True), ("False", False)]:
+        logic.set_material("wall", **{column: value})
+        assert materials.read_rows(logic.materials)[0][column] == expected
+    with pytest.raises(ValueError, match=f"{column} must be true or false, not perhaps"):
+        logic.set_material("wall", Name="lost", **{column: "perhaps"})
+    assert materials.read_rows(logic.materials)[0]["Name"] == "wall"
+
+
+@pytest.mark.parametrize(
+    ("mask", "cause"), [(LEFT_END, "wholly covered by bar"), (BAR & False, "empty")]
+)
+def test_a_segment_that_cannot_be_detached_is_named(scene, mask, cause):
+    logic = scene.logic
+    logic.select(segmentation=scene.segmentation({"bar": BAR, "tip": mask}))
+    logic.set_material("tip", Detached=True)
+    with pytest.raises(ValueError, match=f"tip cannot be detached, as it is {cause}"):
+        logic.start()
+
+
 def test_stopping_gives_the_scene_back(scene):
     view, volume = scene.new("SliceComposite"), scene.bar()
     ball = scene.ball(BRIGHT)
@@ -353,7 +422,7 @@ def test_stopping_gives_the_scene_back(scene):
     assert not scene.logic.resume()
 
 
-@pytest.mark.parametrize("role", ["volume", "handles", "parameters"])
+@pytest.mark.parametrize("role", ["volume", "segmentation", "handles", "parameters"])
 def test_deleting_a_node_ends_the_deformation(scene, role):
     logic = scene.held_bar()
     scene.scene.RemoveNode(getattr(logic, role))

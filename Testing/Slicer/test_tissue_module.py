@@ -131,6 +131,19 @@ def test_each_button_does_its_work(desktop, tmp_path):
     assert other.named("Skin preview") is None
 
 
+def test_start_takes_the_nodes_that_are_chosen_now(desktop):
+    scene = Scene()
+    panel = desktop.open(scene)
+    panel.volume.node = scene.bar()
+    click(panel, "List materials")
+    panel.element_size.value = 0
+    for segmentation in (None, scene.segmentation({"wall": LEFT_END})):
+        panel.volume.node, panel.segmentation.node = scene.bar(), segmentation
+        click(panel, "Start or apply")
+        assert panel.tissue.running
+        assert (panel.tissue.volume, panel.tissue.segmentation) == (panel.volume.node, segmentation)
+
+
 def test_the_self_test_passes(desktop):
     scene = Scene()
     desktop.open(scene)

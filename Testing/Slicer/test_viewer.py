@@ -177,6 +177,11 @@ def test_a_missing_extra_is_explained(tmp_path):
 def test_refusals_give_the_cause(scan, tmp_path):
     (tmp_path / "notes.nrrd").write_text("not an image")
     assert "cannot read notes.nrrd" in refusal(tmp_path, *VIEWER, "notes.nrrd")
+    line = [*VIEWER, "ct.nrrd", "--segmentation", "labels.nrrd", "--fix", "1", "--fix", "muscle"]
+    assert 'no segment "muscle"; it has Segment_1' in refusal(tmp_path, *line)
+    series = sitk.JoinSeries([sitk.ReadImage(tmp_path / "ct.nrrd")] * 3)
+    sitk.WriteImage(series, tmp_path / "series.nii.gz")
+    assert "3 volumes" in refusal(tmp_path, *VIEWER, "series.nii.gz")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         assert port in refusal(tmp_path, *VIEWER, "ct.nrrd", "--port", port)

@@ -205,6 +205,14 @@ class HauberkTissueWidget(ScriptedLoadableModuleWidget):
             self.tissue.select(self.volume.currentNode(), self.segmentation.currentNode())
 
     def _start(self) -> None:
+        chosen = self.volume.currentNode(), self.segmentation.currentNode()
+        if chosen != (self.tissue.volume, self.tissue.segmentation):
+            if not self._may_discard():
+                return
+            self.tissue.select(*chosen)
+            self._tell(
+                "status", "The materials are listed anew, for the nodes that are chosen now."
+            )
         self.tissue.start(self.element_size.value)
 
     def _may_discard(self) -> bool:

@@ -27,9 +27,10 @@ def _check(options: Namespace) -> None:
             f"there are {len(options.pull_from)} points to pull from and {len(options.pull_to)} "
             "to pull to: they go in pairs"
         )
-    if not (options.pull_from or options.pull_label or options.press != "none"):
+    surgery = options.cut or options.detach or options.carve
+    if not (options.pull_from or options.pull_label or options.press != "none" or surgery):
         raise ValueError(
-            "nothing moves: choose points to pull, a segment to move or a side to press"
+            "nothing moves: choose points to pull, a segment to move, a side to press or a cut"
         )
 
 

@@ -24,6 +24,7 @@ from .nodes import (
     Node,
     Numbers,
     add_node,
+    lattice_of,
     matrix_between,
     read_volume,
     remove_node,
@@ -71,7 +72,9 @@ class TissueLogic:
         self._live: tuple[Tissue, Preview] | None = None
         self._markers = markers.Markers(None, None, {})
         self._settings: dict[str, Any] = {}
+        self._lattice: Numbers = np.eye(4)  # of the source, to which the steps' points belong
         self._observers: list[tuple[Any, int]] = []
+        self._needed: list[Node] = []
         self._loose: dict[str, Numbers] = {}  # markers that found no tissue, and where
         self._busy = False
         self._frames: int | None = None  # of the present drag
@@ -226,6 +229,7 @@ class TissueLogic:
         if self._frames and self._live is not None and self._live[1].slices is not None:
             self._live[1].slices.end_drag()
         self._observers, self._loose, self._frames, self._live = [], {}, None, None
+        self._needed = []
 
     def _saved(self) -> dict[str, Any]:
         text = "" if self.parameters is None else self.parameters.GetParameter("History")
@@ -236,24 +240,38 @@ class TissueLogic:
 
     def _save(self) -> None:
         saved = {"version": _VERSION, "settings": self._settings, "steps": self._tissue.steps}
-        saved["markers"] = self._markers.keys
-        self.parameters.SetParameter("History", json.dumps(saved, separators=(",", ":")))
+        saved |= {"markers": self._markers.keys, "lattice": self._lattice}
+        text = json.dumps(saved, separators=(",", ":"), default=lambda array: array.tolist())
+        self.parameters.SetParameter("History", text)
+
+    def _check_source(self, lattice: object) -> Numbers:
+        """Gives the source's lattice, which must be that of the history if there is one."""
+        source = self._source
+        matrix_between(source, None)
+        now = lattice_of(source) if source is self.volume else segments.lattice_of(source)
+        if lattice is not None and not np.allclose(now, np.asarray(lattice), atol=1e-3):
+            raise ValueError(
+                f"{source.GetName()} has been moved or resampled since the deformation began: "
+                "put it back, or stop and start anew"
+            )
+        return now
 
     def _build(self, settings: dict[str, Any]) -> None:
         saved = self._saved()
         steps, keys = saved.get("steps", []), saved.get("markers", {})
         rows, size = settings["rows"], settings["element_size"]
         with self._working():
-            matrix_between(self._source, None)
+            lattice = self._check_source(saved.get("lattice") if steps else None)
             tissue = Tissue(self.volume, self.segmentation, rows, size, self.device)
             tissue.replay(steps, self.progress)
             preview = Preview(self.parameters, tissue, rows, self.device)
             self.close()
-            self._live, self._settings = (tissue, preview), settings
+            self._live, self._settings, self._lattice = (tissue, preview), settings, lattice
             if self.handles is None:
                 node = add_node(self.scene, "vtkMRMLMarkupsFiducialNode", "Handle", self._source)
                 node.CreateDefaultDisplayNodes()
                 self.parameters.SetNodeReferenceID("handles", node.GetID())
+            self._take_parent()
             self._markers = markers.Markers(self.handles, self._source, keys)
             self._markers.write(tissue.handles)
             self._watch()
@@ -269,11 +287,13 @@ class TissueLogic:
             (handles, handles.PointRemovedEvent, self._on_markers),
             (handles, handles.PointStartInteractionEvent, self._on_drag_start),
             (handles, handles.PointEndInteractionEvent, self._on_drag_end),
-            (source, source.TransformModifiedEvent, self._on_parent),
+            (source, source.TransformModifiedEvent, self._on_source),
+            (source, "ModifiedEvent", self._on_source),
             (self.scene, self.scene.NodeRemovedEvent, self._on_node_removed),
             (self.scene, self.scene.StartCloseEvent, self._on_scene_close),
         ):
             self._observers.append((subject, subject.AddObserver(event, self._observer(call))))
+        self._needed = [node for node in (handles, self.volume, self.segmentation) if node]
 
     def _observer(self, call: Callable[[], None]) -> Callable[..., None]:
         def observe(*_: object) -> None:
@@ -290,27 +310,27 @@ class TissueLogic:
         self.on_change()
 
     def _on_node_removed(self) -> None:
-        watched = [subject for subject, _ in self._observers if subject is not self.scene]
-        if self.parameters is None or not all(map(self.scene.IsNodePresent, watched)):
+        if self.parameters is None or not all(map(self.scene.IsNodePresent, self._needed)):
             self.stop()
             self.on_message("warning", "the deformation has ended, as one of its nodes was deleted")
 
-    def _on_parent(self) -> None:
-        source = self._source
-        if source is None:  # it is being deleted
+    def _on_source(self) -> None:
+        if self._source is None or not all(map(self.scene.IsNodePresent, self._needed)):
             return
         try:
-            matrix_between(source, None)
+            self._check_source(self._lattice)
         except ValueError as error:
             self.close()
             self.on_change()
             self.on_message("warning", f"the deformation is paused, as {error}")
             return
-        parent = source.GetTransformNodeID()
-        if self.handles.GetTransformNodeID() != parent:
+        if self.handles.GetTransformNodeID() != self._source.GetTransformNodeID():
             with self._working():
-                self.handles.SetAndObserveTransformNodeID(parent)
-                self._started[1].take_parent()
+                self._take_parent()
+
+    def _take_parent(self) -> None:
+        self.handles.SetAndObserveTransformNodeID(self._source.GetTransformNodeID())
+        self._started[1].take_parent()
 
     def _on_drag_start(self) -> None:
         self._frames = 0

@@ -20,6 +20,7 @@ Row = dict[str, Any]
 
 _LIMITS = {"Stretch": "stretch", "Compress": "compress", "Shear": "shear", "kPa": "modulus_kpa"}
 _TICKS = ("Fixed", "Detached")
+_TICK_WORDS = {"": False, "0": False, "false": False, "1": True, "true": True}
 _NUMBERS = (*_LIMITS, "Lower", "Upper", "Least mL")
 COLUMNS = ("Name", *_TICKS, *_NUMBERS, "Segment")
 
@@ -62,16 +63,24 @@ def default_rows(scan: hauberk.Volume | None, segmentation: Node) -> list[Row]:
     return rows
 
 
-def _write_cell(table: Node, index: int, column: str, value: object) -> None:
+def _tick(value: object, column: str) -> bool:
+    if not isinstance(value, str):
+        return bool(value)
+    if value.strip().lower() not in _TICK_WORDS:
+        raise ValueError(f"{column} must be true or false, not {value}")
+    return _TICK_WORDS[value.strip().lower()]
+
+
+def _cell(column: str, value: object) -> Any:
     if column not in COLUMNS:
         raise ValueError(f"the columns are {', '.join(COLUMNS)}, not {column}")
+    if column in _TICKS:
+        return int(_tick(value, column))
     text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
     # Slicer saves tables as text that cannot hold double quotes, tabs or line breaks.
     if column == "Segment":
         text = re.sub(r'["%]|[^\S ]|^ | $', lambda found: quote(found[0]), text)
-    text = re.sub(r"\s", " ", text).replace('"', "'")
-    cells = table.GetTable().GetColumnByName(column)
-    cells.SetValue(index, int(bool(value)) if column in _TICKS else text)
+    return re.sub(r"\s", " ", text).replace('"', "'")
 
 
 def write_rows(table: Node, rows: Sequence[Row]) -> None:
@@ -83,17 +92,18 @@ def write_rows(table: Node, rows: Sequence[Row]) -> None:
             cells.SetNumberOfValues(len(rows))
             table.GetTable().AddColumn(cells)
             for index, row in enumerate(rows):
-                _write_cell(table, index, column, row.get(column))
+                cells.SetValue(index, _cell(column, row.get(column)))
         table.SetUseColumnTitleAsColumnHeader(True)
         table.Modified()
 
 
 def edit_row(table: Node, name: str, values: Mapping[str, object]) -> None:
     """Sets cells of the first row that has this name or segment ID."""
+    cells = {column: _cell(column, value) for column, value in values.items()}
     for index in range(table.GetNumberOfRows()):
         if name in (_text(table, index, "Name"), unquote(_text(table, index, "Segment"))):
-            for column, value in values.items():
-                _write_cell(table, index, column, value)
+            for column, cell in cells.items():
+                table.GetTable().GetColumnByName(column).SetValue(index, cell)
             table.GetTable().Modified()
             return
     raise ValueError(f"the materials table has no row {name}")
@@ -121,7 +131,7 @@ def read_rows(table: Node) -> list[Row]:
         texts = {column: _text(table, index, column) for column in COLUMNS}
         name = texts["Name"] or f"row {index + 1}"
         row: Row = {"Name": name, "Segment": unquote(texts["Segment"])}
-        row |= {column: texts[column] not in ("", "0") for column in _TICKS}
+        row |= {column: _tick(texts[column], column) for column in _TICKS}
         row |= {column: _number(texts[column], column, name) for column in _NUMBERS}
         rows.append(row)
     return rows

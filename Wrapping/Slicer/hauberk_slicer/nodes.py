@@ -85,6 +85,17 @@ def read_volume(node: Node) -> hauberk.Volume:
     return volume_of(image, np.reshape(matrix.GetData(), (4, 4)))
 
 
+def lattice_of(node: Node) -> Numbers:
+    """A volume's origin and three edges, whichever way a saved scene orders its slices."""
+    volume = read_volume(node)
+    edges = np.reshape(volume.direction, (3, 3)) * volume.spacing * volume.array.shape[::-1]
+    origin = np.array(volume.origin)
+    if is_left_handed(volume):
+        origin += edges[:, 2] * (1 - 1 / len(volume.array))
+        edges[:, 2] *= -1
+    return np.column_stack([edges, origin])
+
+
 def is_left_handed(volume: hauberk.Volume) -> bool:
     return bool(np.linalg.det(np.reshape(volume.direction, (3, 3))) < 0)
 

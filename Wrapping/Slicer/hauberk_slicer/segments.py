@@ -1,6 +1,7 @@
 """A segmentation's layers, as label images and as surfaces."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 import hauberk
 
-from .nodes import Node, matrix_between, volume_of
+from .nodes import Node, Numbers, matrix_between, volume_of
 
 _LABELMAP = "Binary labelmap"
 _SURFACE = "Closed surface"
@@ -44,6 +45,14 @@ def _placed(image: Any, node: Node, space: Node) -> hauberk.Volume:
     matrix = vtkMatrix4x4()
     image.GetImageToWorldMatrix(matrix)
     return volume_of(image, matrix_between(node, space) @ np.reshape(matrix.GetData(), (4, 4)))
+
+
+def lattice_of(node: Node) -> Numbers:
+    """The 4 by 4 matrix that places the voxels of the first layer, in the node's own space."""
+    matrix = vtkMatrix4x4()
+    for image, _ in islice(_layers(node), 1):
+        image.GetImageToWorldMatrix(matrix)
+    return np.reshape(matrix.GetData(), (4, 4))
 
 
 def surfaces(node: Node, space: Node, keys: list[str], **options: Any) -> dict[str, hauberk.Mesh]:

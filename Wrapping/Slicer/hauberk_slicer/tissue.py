@@ -42,6 +42,24 @@ def _segment_labels(rows: Sequence[materials.Row], segmentation: Node) -> dict[s
     return {row["Segment"]: known.index(row["Segment"]) + 1 for row in used}
 
 
+def _check_detached(
+    rows: Sequence[materials.Row],
+    node: Node,
+    space: Node,
+    labels: hauberk.Volume,
+    numbers: Mapping[str, int],
+) -> None:
+    """The library would refuse these too, but by a label that the user has never seen."""
+    names = {numbers[row["Segment"]]: row["Name"] for row in rows if row["Segment"] in numbers}
+    for row in rows:
+        key = row["Segment"]
+        if key and row["Detached"] and numbers[key] not in labels.array:
+            alone = segments.merged_labels(node, space, {key: 1}).array
+            covering = " and ".join(names[label] for label in np.unique(labels.array[alone > 0]))
+            cause = f"wholly covered by {covering}" if covering else "empty"
+            raise ValueError(f"{row['Name']} cannot be detached, as it is {cause}")
+
+
 class Tissue:
     """Lives in the own space of the volume, or else of the segmentation."""
 
@@ -59,6 +77,7 @@ class Tissue:
         labels = None
         if numbers:
             labels = segments.merged_labels(segmentation, volume or segmentation, numbers)
+            _check_detached(rows, segmentation, volume or segmentation, labels, numbers)
         scan = labels if volume is None else read_volume(volume)
         if scan is None:
             raise ValueError("without a volume, at least one segment needs a material")

@@ -1,10 +1,14 @@
 """The viewer's files: a scan and a segmentation in, and a folder of results out."""
 
 import re
+from contextlib import suppress
 from itertools import count
+from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+import SimpleITK
 
 from .logic import TissueLogic
 from .nodes import Node, remove_node
@@ -13,8 +17,20 @@ from .nodes import Node, remove_node
 def _files_of(path: Path) -> list[str]:
     if not path.exists():
         raise ValueError(f"{path} does not exist")
+    if path.is_file():
+        _refuse_series(path)
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     return [str(file.absolute()) for file in files if file.is_file()]
+
+
+def _refuse_series(path: Path) -> None:
+    """Slicer would read only the first volume, and not say so."""
+    header = SimpleITK.ImageFileReader()
+    header.SetFileName(str(path))
+    with suppress(RuntimeError):  # Slicer's own reader has the last word on what it can read
+        header.ReadImageInformation()
+        if (volumes := prod(header.GetSize()[3:])) > 1:
+            raise ValueError(f"{path} is a series of {volumes} volumes: extract one of them")
 
 
 def load_scan(app: Any, path: Path) -> Node:

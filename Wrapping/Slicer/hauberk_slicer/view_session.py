@@ -8,7 +8,7 @@ import numpy as np
 from trame_slicer.core import SlicerApp
 from vtkmodules.vtkCommonCore import vtkOutputWindow
 
-from . import materials, view_files
+from . import materials, segments, view_files
 from .logic import TissueLogic
 from .nodes import Node, Numbers, add_node, read_volume, remove_node
 
@@ -20,6 +20,23 @@ def _sight_line(view: Any) -> Numbers:
     if node.IsA("vtkMRMLSliceNode"):
         return np.array([node.GetSliceToRAS().GetElement(row, 2) for row in range(3)])
     return np.array(view.renderer().GetActiveCamera().GetDirectionOfProjection())
+
+
+def _segment_id(node: Node, word: str) -> str:
+    """Of the segment with this name, ID or label number."""
+    found = {key: node.GetSegmentation().GetSegment(key) for key in segments.segment_ids(node)}
+    for spell in (
+        lambda key: found[key].GetName(),
+        str,
+        lambda key: str(found[key].GetLabelValue()),
+    ):
+        keys = [key for key in found if spell(key) == word]
+        if len(keys) > 1:
+            raise ValueError(f'"{word}" could be any of the segments {", ".join(keys)}')
+        if keys:
+            return keys[0]
+    names = ", ".join(segment.GetName() for segment in found.values())
+    raise ValueError(f'the segmentation has no segment "{word}"; it has {names}')
 
 
 class Session:
@@ -47,9 +64,9 @@ class Session:
             scan.GetDisplayNode().SetWindowLevelMinMax(*_SOFT_TISSUE_WINDOW)
         self.logic.select(scan, segmentation)
         for name in options.fix:
-            self.logic.set_material(name, Fixed=True)
+            self.logic.set_material(_segment_id(segmentation, name), Fixed=True)
         for name in options.detach:
-            self.logic.set_material(name, Detached=True)
+            self.logic.set_material(_segment_id(segmentation, name), Detached=True)
 
     def start(self) -> None:
         """Makes the tissue, and shows it in the views that the page has made."""
