@@ -37,16 +37,28 @@ static hb_status place_wanted(hb_context *context, const int64_t *wanted, int64_
                   (void **)&work->wanted);
 }
 
+static hb_status name_bad_voxel(hb_context *context, const hb_volume *volume) {
+  hb_volume host;
+  HB_TRY(hb_volume_input(context, volume, HB_MEMORY_HOST, &host));
+  const int64_t *size = host.grid.size;
+  const int64_t last = hb_grid_voxels(&host.grid) - 1;
+  int64_t at = 0;
+  while (at < last && hb_is_label(hb_pixel_load(host.data, host.pixel, at))) {
+    ++at;
+  }
+  const int digits = host.pixel == HB_FLOAT32 ? 9 : 17; // so that no fraction looks whole
+  return HB_FAIL(context, HB_ERROR_DATA,
+                 "this is no label image: voxel (%" PRId64 ", %" PRId64 ", %" PRId64 ") is %.*g, "
+                 "and labels are whole numbers from 0 to %" PRIu32
+                 "; for a scan, give an iso value",
+                 at % size[0], at / size[0] % size[1], at / size[0] / size[1], digits,
+                 hb_pixel_load(host.data, host.pixel, at), UINT32_MAX);
+}
+
 static hb_status check_labels(hb_context *context, const hb_volume *volume, bool all,
                               hb_tally found) {
   if (found.most == HUGE_VAL) {
-    double least = 0;
-    double greatest = 0;
-    HB_TRY(hb_volume_range(context, volume, &least, &greatest));
-    return HB_FAIL(context, HB_ERROR_DATA,
-                   "this is no label image: its values, %g to %g, are not all whole numbers from 0 "
-                   "to %" PRIu32 "; for a scan, give an iso value",
-                   least, greatest, UINT32_MAX);
+    return name_bad_voxel(context, volume);
   }
   if (all && found.sum > MOST_CHOPPINESS && found.most > FEW_VALUES) {
     return HB_FAIL(context, HB_ERROR_DATA,

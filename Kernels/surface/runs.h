@@ -52,6 +52,10 @@ HB_SHARED uint64_t hb_word_voxels(const hb_cubes *cubes, int64_t word, int64_t *
   return node.z < cubes->end_slice ? hb_word_span(node, cubes->size[0]) : 0;
 }
 
+HB_SHARED bool hb_is_label(double value) {
+  return value >= 0 && value <= UINT32_MAX && value == floor(value);
+}
+
 // Over the words: counts runs. Gives the largest value, infinite if one is no label, and a sum that
 // is positive where the labels' runs are under 1.5 voxels long.
 typedef hb_reading hb_count_runs_step;
@@ -67,7 +71,7 @@ HB_SHARED hb_tally hb_count_runs(const hb_reading *work, int64_t word) {
     const int bit = hb_lowest_bit(left);
     const double value =
         (voxels >> bit & 1) != 0 ? hb_pixel_load(work->voxels, work->pixel, first + bit) : 0;
-    if (!(value >= 0 && value <= UINT32_MAX && value == floor(value))) {
+    if (!hb_is_label(value)) {
       return hb_tally_of(0, HUGE_VAL);
     }
     const int length = hb_ones_in(hb_below_lowest(left & (left - 1))) - bit;

@@ -134,8 +134,10 @@ void Report::add_geometry(const Image &scan) {
     }
   }
   at("bounds") = Json::array({least, most});
-  say("bounds", format("x %.1f to %.1f, y %.1f to %.1f, z %.1f to %.1f", least[0], most[0],
-                       least[1], most[1], least[2], most[2]));
+  const auto span = [&](int axis) {
+    return decimal(least[axis], 1) + " to " + decimal(most[axis], 1);
+  };
+  say("bounds", "x " + span(0) + ", y " + span(1) + ", z " + span(2));
 }
 
 void Report::add_values(const Image &scan, const std::array<double, 2> &range,
@@ -159,7 +161,7 @@ void Report::add_mask(const hb_grid &grid, int64_t voxels) {
   const double ml = static_cast<double>(voxels) * voxel_ml(grid);
   at("voxels") = voxels;
   at("mask_ml") = ml;
-  say("mask", std::to_string(voxels) + format(" voxels, %.1f mL", ml));
+  say("mask", counted(voxels, "voxel") + format(", %.1f mL", ml));
 }
 
 void Report::add_mesh(int64_t points, int64_t triangles, std::optional<double> ml) {
@@ -168,8 +170,8 @@ void Report::add_mesh(int64_t points, int64_t triangles, std::optional<double> m
   if (ml) {
     at("surface_ml") = *ml;
   }
-  say("surface", std::to_string(points) + " points, " + std::to_string(triangles) + " triangles" +
-                     (ml ? format(", %.1f mL", *ml) : ""));
+  say("surface", counted(points, "point") + ", " + counted(triangles, "triangle") +
+                     (ml ? ", " + decimal(*ml, 1) + " mL" : ""));
 }
 
 void Report::add_area(double mm2) {
@@ -194,7 +196,8 @@ void Report::add_label_surface(const Image &labels, const LabelSurface &surface)
   }
   at("labels").push_back(entry);
   say("label " + std::to_string(part.label),
-      format("voxels %.3f mL, ", ml) + (surface.ml ? format("mesh %.3f mL, ", *surface.ml) : "") +
+      format("voxels %.3f mL, ", ml) +
+          (surface.ml ? "mesh " + decimal(*surface.ml, 3) + " mL, " : "") +
           format("%.1f mm^2", surface.area) + colour_and_name(labels, part.label));
 }
 
@@ -258,21 +261,21 @@ void Report::add_label_volumes(std::vector<hb_label_volume> volumes) {
   volumes.resize(std::min(volumes.size(), labels_shown));
   for (const hb_label_volume &volume : volumes) {
     say("label " + std::to_string(volume.label),
-        format("%.2f to %.2f mL, %+.1f %%", volume.before_ml, volume.after_ml,
+        format("%.2f to %s mL, %+.1f %%", volume.before_ml, decimal(volume.after_ml, 2).c_str(),
                100 * change(volume)));
   }
 }
 
 void Report::add_carried(const std::string &path, int64_t points, int64_t dropped) {
   at("carried").push_back({{"file", path}, {"points", points}, {"dropped", dropped}});
-  say("carried", std::to_string(points) + " points to " + path +
-                     (dropped > 0 ? ", without " + std::to_string(dropped) + " torn cells" : ""));
+  say("carried", counted(points, "point") + " to " + path +
+                     (dropped > 0 ? ", without " + counted(dropped, "torn cell") : ""));
 }
 
 void Report::add_hexahedra(int64_t nodes, int64_t cells) {
   at("lattice")["nodes"] = nodes;
   at("lattice")["hexahedra"] = cells;
-  say("lattice", std::to_string(nodes) + " nodes, " + std::to_string(cells) + " hexahedra");
+  say("lattice", counted(nodes, "node") + ", " + counted(cells, "hexahedron", "hexahedra"));
 }
 
 void Report::add_job(const hb_job &job) {
@@ -289,8 +292,8 @@ void Report::add_job(const hb_job &job) {
   add_pulls(job.deformation);
   at("deformed_surface_ml") = job.deformed_surface_ml;
   at("largest_move") = job.largest_move;
-  say("deformed", format("%.1f mL; the surface moved by up to %.1f mm", job.deformed_surface_ml,
-                         job.largest_move));
+  say("deformed", decimal(job.deformed_surface_ml, 1) +
+                      format(" mL; the surface moved by up to %.1f mm", job.largest_move));
 }
 
 void Report::say(const std::string &label, const std::string &text) {

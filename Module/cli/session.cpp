@@ -81,12 +81,12 @@ Image Session::join_layers(const std::string &path, const Image &image, unsigned
   Flattened flat;
   stage("read", path, [&](itk::HauberkCall &) { flat = flatten(*context_, image, first, end); });
   if (flat.overlaps > 0) {
-    warn(path + ": segments overlap in " + std::to_string(flat.overlaps) +
-         " voxels, and each of those goes to the segment that is listed last");
+    warn(path + ": segments overlap in " + counted(flat.overlaps, "voxel") +
+         ", where the one that is listed last wins");
   }
   if (flat.strays > 0) {
-    warn(path + ": " + std::to_string(flat.strays) +
-         " voxels are left out, as no segment of their layer has their value");
+    warn(path + ": " + counted(flat.strays, "voxel is", "voxels are") +
+         " left out, for a value that no segment of that layer has");
   }
   return flat.labels;
 }

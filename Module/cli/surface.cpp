@@ -181,6 +181,13 @@ void report(const Arguments &arguments, Session &session, const Image &image,
     triangles += piece.place.part.triangle_count;
     ml += piece.measures.ml.value_or(0);
     area += piece.measures.area;
+    if (!arguments.finish.keep_volume && piece.measures.ml.value_or(0) < 0) {
+      session.warn("smoothing has turned " +
+                   (arguments.surface.by_label
+                        ? describe_label(image.segments, piece.place.part.label)
+                        : "the surface") +
+                   " inside out; leave out --no-keep-volume, or smooth less");
+    }
     if (arguments.surface.by_label) {
       session.report.add_label_surface(image, piece.measures);
     }

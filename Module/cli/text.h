@@ -4,6 +4,7 @@
 #include "failure.h"
 
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -15,6 +16,21 @@ template <typename... Values> std::string format(const char *pattern, Values... 
   std::string text(static_cast<size_t>(std::snprintf(nullptr, 0, pattern, values...)), '\0');
   (void)std::snprintf(text.data(), text.size() + 1, pattern, values...);
   return text;
+}
+
+// Such as `1 voxel` and `2 voxels`.
+inline std::string counted(int64_t count, const char *one, const char *many = nullptr) {
+  return std::to_string(count) + ' ' +
+         (count == 1        ? one
+          : many != nullptr ? many
+                            : std::string(one) + 's');
+}
+
+// With no sign before a value that is rounded to zero.
+inline std::string decimal(double value, int places) {
+  const std::string text = format("%.*f", places, value);
+  return text[0] == '-' && text.find_first_not_of("-0.") == std::string::npos ? text.substr(1)
+                                                                              : text;
 }
 
 // The file's bytes, up to `most`. Refuses what cannot be read, such as a folder.

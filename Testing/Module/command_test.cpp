@@ -1,12 +1,9 @@
 // The command and the example as subprocesses, on files that ITK and VTK write and read back.
-#include "Module/measures.h"
-#include "Support/fixture.h"
+#include "Module/programs.h"
 
 #include "itkGDCMImageIOFactory.h"
 #include "itkGiplImageIOFactory.h"
 #include "itkHDF5TransformIOFactory.h"
-#include "itkImageFileReader.h"
-#include "itkImageFileWriter.h"
 #include "itkMRCImageIOFactory.h"
 #include "itkMetaImageIOFactory.h"
 #include "itkNiftiImageIOFactory.h"
@@ -16,7 +13,6 @@
 #include "itkTransformFileReader.h"
 #include "itkVTKImageIOFactory.h"
 
-#include <nlohmann/json.hpp>
 #include <vtkCellData.h>
 #include <vtkOBJReader.h>
 #include <vtkPLYReader.h>
@@ -25,57 +21,15 @@
 #include <vtkSTLReader.h>
 #include <vtkStringArray.h>
 #include <vtkUnstructuredGrid.h>
-#include <vtkXMLPolyDataReader.h>
 #include <vtkXMLUnstructuredGridReader.h>
 
 #include <csignal>
-#include <fcntl.h>
-#include <filesystem>
-#include <fstream>
-#include <set>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <thread>
-#include <unistd.h>
-
-extern char **environ; // NOLINT(readability-redundant-declaration): only glibc declares it
 
 namespace {
 
-namespace fs = std::filesystem;
 using namespace support;
-using Json = nlohmann::json;
-using Scan = itk::Image<float, 3>;
 using Field = itk::Image<itk::Vector<float, 3>, 3>;
-using Words = std::vector<std::string>;
-
-std::string text_of(const fs::path &path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
-
-void put(const std::string &path, const std::string &text) {
-  std::ofstream(path, std::ios::binary) << text;
-}
-
-bool has(const std::string &text, const std::string &words) {
-  return text.find(words) != std::string::npos;
-}
-
-std::set<fs::path> listing() { return {fs::recursive_directory_iterator("."), {}}; }
-
-template <typename TImage = Scan> typename TImage::Pointer load(const std::string &path) {
-  return itk::ReadImage<TImage>(path);
-}
-
-template <typename Reader = vtkXMLPolyDataReader>
-vtkSmartPointer<vtkPolyData> load_mesh(const std::string &path) {
-  vtkNew<Reader> reader;
-  reader->SetFileName(path.c_str());
-  reader->Update();
-  return reader->GetOutput();
-}
 
 itk::IOComponentEnum pixel_in(const std::string &path) {
   const auto io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
@@ -84,14 +38,8 @@ itk::IOComponentEnum pixel_in(const std::string &path) {
   return io->GetComponentType();
 }
 
-struct Result {
-  int code;
-  std::string out;
-  std::string err;
-};
-
-// Each test runs in a folder of its own, which holds a ball in ball.nrrd.
-class Command : public testing::Test {
+// The test's folder holds a ball in ball.nrrd.
+class Command : public Programs {
 protected:
   static void SetUpTestSuite() {
     itk::NrrdImageIOFactory::RegisterOneFactory();
@@ -106,67 +54,13 @@ protected:
   }
 
   void SetUp() override {
-    fs::create_directories(folder_ / "work");
-    fs::current_path(folder_ / "work");
+    Programs::SetUp();
     ball = draw<Scan>({{{0, 0, 0}}, {{21, 21, 21}}}, [](auto at) {
       return std::max(0., 800 - 100 * std::hypot(at[0] - 10, at[1] - 10, at[2] - 10));
     });
     place_awkwardly(*ball);
     centre = ball->TransformIndexToPhysicalPoint<double>({{10, 10, 10}});
     itk::WriteImage(ball, "ball.nrrd");
-  }
-
-  void TearDown() override {
-    fs::current_path(home_);
-    fs::remove_all(folder_);
-  }
-
-  // The programs lie beside this one.
-  pid_t start(const std::string &program, Words words) const {
-    words.insert(words.begin(), (programs_ / program).string());
-    std::vector<char *> pointers(words.size() + 1);
-    std::transform(words.begin(), words.end(), pointers.begin(),
-                   [](auto &word) { return word.data(); });
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, 1, "../out", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_addopen(&actions, 2, "../err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    pid_t child = 0;
-    const int error = posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) {
-      throw std::runtime_error("cannot start " + words[0]);
-    }
-    return child;
-  }
-
-  static Result finish(pid_t child) {
-    int status = 0;
-    waitpid(child, &status, 0);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, text_of("../out"), text_of("../err")};
-  }
-
-  Result hauberk(const Words &words) const { return finish(start("hauberk", words)); }
-
-  Json report(Words words) const {
-    words.emplace_back("--json");
-    const Result result = hauberk(words);
-    EXPECT_EQ(result.code, 0) << result.err;
-    return Json::parse(result.out);
-  }
-
-  // The call must fail with one line that has all the `causes`, and leave no file behind.
-  void refuses(const Words &words, int code, const Words &causes) const {
-    SCOPED_TRACE(testing::PrintToString(words));
-    const auto before = listing();
-    const Result result = hauberk(words);
-    EXPECT_EQ(result.code, code) << result.err;
-    EXPECT_EQ(std::count(result.err.begin(), result.err.end(), '\n'), 1) << result.err;
-    for (const std::string &cause : causes) {
-      EXPECT_TRUE(has(result.err, cause)) << result.err;
-    }
-    EXPECT_EQ(result.out, "");
-    EXPECT_EQ(listing(), before);
   }
 
   void refuses_to_read(const std::string &path, const std::string &cause) const {
@@ -190,11 +84,6 @@ protected:
 
   Scan::Pointer ball;
   Point centre;
-
-private:
-  fs::path home_ = fs::current_path();
-  fs::path programs_ = fs::absolute(testing::internal::GetArgvs()[0]).parent_path();
-  fs::path folder_ = fs::temp_directory_path() / ("hauberk tést " + std::to_string(getpid()));
 };
 
 TEST_F(Command, TheExampleDentsItsBall) {
@@ -404,6 +293,35 @@ TEST_F(Command, SurfacesAreFinishedAsAsked) {
   refuses({"surface", "a.nrrd", "b.vtp", "--iso", "1", "--joint"}, 2, {"--smooth"});
 }
 
+TEST_F(Command, ALabelThatTurnsInsideOutGetsAWarning) {
+  itk::WriteImage(draw<Scan>({{{0, 0, 0}}, {{5, 5, 5}}},
+                             [](auto at) {
+                               return at[0] > 0 && at[0] < 3 && at[1] == 2 && at[2] == 2 ? 4 : 0;
+                             }),
+                  "a.nrrd");
+  int inverted = 0;
+  for (const std::string factor : {"0.1", "0.2", "0.3", "0.4", "0.5", "0.7", "1"}) {
+    const Result result = hauberk(
+        {"surface", "a.nrrd", "a.vtp", "--labels", "all", "--smooth", factor, "--no-keep-volume"});
+    const bool is_inverted = measure(*load_mesh("a.vtp")).volume < 0;
+    inverted += is_inverted ? 1 : 0;
+    EXPECT_EQ(has(result.err, "turned label 4 inside out"), is_inverted) << factor;
+    EXPECT_FALSE(has(result.out, "-0.0")) << result.out;
+  }
+  EXPECT_GT(inverted, 0);
+}
+
+TEST_F(Command, AValueThatIsNoLabelIsNamed) {
+  const auto labels = blocks();
+  for (const auto &[value, text] :
+       {std::pair{-3.F, "-3"}, {1.0000001F, "1.00000012"}, {NAN, "nan"}}) {
+    labels->SetPixel({{3, 2, 1}}, value);
+    itk::WriteImage(labels, "a.nrrd");
+    refuses({"surface", "a.nrrd", "a.vtp", "--labels", "all"}, 1,
+            {"voxel (3, 2, 1) is " + std::string(text) + ','});
+  }
+}
+
 // A segmentation with the fields that Slicer writes. Segment n is one voxel of a row, and shares
 // its place and value with segment n + 1 in the other layer, if there are two.
 std::string segmentation(const Words &names, size_t layers) {
@@ -500,7 +418,15 @@ TEST_F(Command, SegmentsInLayersGetLabelsOfTheirOwn) {
 
   put("a.seg.nrrd", text.substr(0, text.size() - 1) + '\7');
   const Result stray = hauberk({"surface", "a.seg.nrrd", "all.vtp", "--labels", "all"});
-  EXPECT_TRUE(has(stray.err, "left out") && has(stray.err, "4 (over b) is empty")) << stray.err;
+  EXPECT_TRUE(has(stray.err, "1 voxel is left out") && has(stray.err, "4 (over b) is empty"))
+      << stray.err;
+  const Result one = hauberk({"threshold", "a.seg.nrrd", "mask.nrrd", "--lower", "3"});
+  EXPECT_TRUE(has(one.err, "overlap in 1 voxel,") && has(one.out, " 1 voxel,")) << one.err;
+  std::string flat = segmentation({"a", "b"}, 1);
+  flat.back() = '\7';
+  put("a.seg.nrrd", flat);
+  EXPECT_EQ(column(report({"surface", "a.seg.nrrd", "all.vtp", "--labels", "all"}), "label"),
+            Json({1, 7}));
   put("a.seg.nrrd", std::string(text).replace(text.find("Layer:=1"), 8, "Layer:=2"));
   refuses_to_read("a.seg.nrrd", "Segment1_Layer");
 }
@@ -799,11 +725,6 @@ protected:
       GTEST_SKIP() << "HAUBERK_TEST_DATA has no real scans";
     }
     Command::SetUp();
-  }
-
-  static std::string data(const std::string &name) {
-    const std::string path = test_data(name);
-    return path.empty() ? path : fs::absolute(path).string();
   }
 
   void expect_main_job(const std::string &scan, double litres) const {

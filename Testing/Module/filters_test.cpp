@@ -1,6 +1,5 @@
-// The three filters, against ITK's threshold and resampler and VTK's flying edges.
-#include "Module/measures.h"
-#include "Support/fixture.h"
+// The filters of scans, against ITK's threshold and resampler and VTK's flying edges.
+#include "Module/filters.h"
 
 #include "itkChainMailDeformationImageFilter.h"
 #include "itkFastBinaryThresholdImageFilterFactory.h"
@@ -96,34 +95,8 @@ std::vector<unsigned char> stock_mask(const Scan *scan) {
   return voxels_of(*stock->GetOutput());
 }
 
-std::string error_of(itk::ProcessObject &filter) {
-  try {
-    filter.Update();
-  } catch (const itk::ExceptionObject &error) {
-    return error.GetDescription();
-  }
-  return "no error";
-}
-
-class Filters : public testing::TestWithParam<Path> {
+class Filters : public OnEachDevice {
 protected:
-  void SetUp() override {
-    hb_context_options options = hb_context_defaults();
-    options.device = GetParam() == Path::cuda ? HB_DEVICE_CUDA : HB_DEVICE_CPU;
-    context = itk::HauberkContext::New(options);
-    context->SetWarningHandler([this](const char *message) { warnings += message; });
-    if (GetParam() == Path::cuda) {
-      need_cuda();
-    }
-  }
-
-  template <typename TFilter, typename TImage> typename TFilter::Pointer make(const TImage &input) {
-    auto filter = TFilter::New();
-    filter->SetContext(context);
-    filter->SetInput(input);
-    return filter;
-  }
-
   Threshold::Pointer threshold(const Scan *scan) {
     return between_50_and_120<Threshold>(make<Threshold>(scan), scan);
   }
@@ -157,8 +130,6 @@ protected:
   }
 
   const ChainMail::VectorType by = point(1.5, -1, 2).GetVectorFromOrigin();
-  itk::HauberkContext::Pointer context;
-  std::string warnings;
 };
 INSTANTIATE_TEST_SUITE_P(, Filters, testing::Values(Path::cpu, Path::cuda), path_name);
 
@@ -244,25 +215,7 @@ TEST_P(Filters, ReportProgressAbortAndPrintThemselves) {
                                                  make<MarchingCubes>(scan).GetPointer(),
                                                  pulled(scan).GetPointer()};
   for (const auto &filter : filters) {
-    SCOPED_TRACE(filter->GetNameOfClass());
-    std::vector<float> progress;
-    bool abort = true;
-    filter->AddObserver(itk::ProgressEvent(), [&](const itk::EventObject &) {
-      progress.push_back(filter->GetProgress());
-      filter->SetAbortGenerateData(abort);
-    });
-    EXPECT_THROW(filter->Update(), itk::ProcessAborted);
-    abort = false;
-    progress.clear();
-    filter->SetNumberOfWorkUnits(1);
-    filter->Update();
-    ASSERT_GE(progress.size(), 2U);
-    EXPECT_TRUE(std::is_sorted(progress.begin(), progress.end()));
-    EXPECT_FLOAT_EQ(progress.back(), 1);
-    filter->RemoveAllObservers();
-    std::ostringstream text;
-    filter->Print(text);
-    EXPECT_NE(text.str().find("Context: "), std::string::npos);
+    expect_progress_abort_and_print(*filter);
   }
 }
 
