@@ -49,14 +49,12 @@ HB_SHARED uint32_t hb_bytes_of(hb_colour biased) {
   return hb_gather((raised | too_high * 0xFF) & not_negative * 0xFF);
 }
 
-// The four pixels around a place on one axis. The outer two count against it.
+// The weights of the four pixels around a place on one axis. The outer two count against it.
 typedef struct hb_taps {
-  int at[4];
   uint32_t weight[4];
 } hb_taps;
 
-HB_SHARED hb_taps hb_taps_at(int place, int size) {
-  const int pixel = place >> HB_SHARE_BITS;
+HB_SHARED hb_taps hb_taps_at(int place) {
   const uint32_t past = (uint32_t)place % HB_WHOLE_SHARE;
   const uint32_t bulge = past * (HB_WHOLE_SHARE - past);
   const uint32_t half = HB_WHOLE_SHARE * HB_WHOLE_SHARE;
@@ -64,32 +62,48 @@ HB_SHARED hb_taps hb_taps_at(int place, int size) {
   const uint32_t after = (bulge * past + half) / (2 * half);
   // The inner weights follow from the outer, so that rounding leaves a ramp exact.
   const hb_taps taps = {
-      {HB_MAX(pixel - 1, 0), pixel, HB_MIN(pixel + 1, size - 1), HB_MIN(pixel + 2, size - 1)},
       {before, HB_WHOLE_SHARE - past + 2 * before - after, past + 2 * after - before, after}};
   return taps;
 }
 
-HB_SHARED hb_colour hb_cubic(const hb_taps *taps, hb_colour first, hb_colour second,
-                             hb_colour third, hb_colour fourth) {
-  return hb_weighed(second * taps->weight[1] + third * taps->weight[2] - first * taps->weight[0] -
-                    fourth * taps->weight[3]);
+HB_SHARED hb_colour hb_cubic(const hb_taps *taps, const hb_colour *first, ptrdiff_t step) {
+  return hb_weighed(first[step] * taps->weight[1] + first[2 * step] * taps->weight[2] -
+                    (first[0] * taps->weight[0] + first[3 * step] * taps->weight[3]));
 }
 
-HB_SHARED hb_colour hb_sample_row(const hb_colour *row, const hb_taps *taps) {
-  return hb_cubic(taps, row[taps->at[0]], row[taps->at[1]], row[taps->at[2]], row[taps->at[3]]);
+// The top left of the 4 by 4 pixels around a place.
+HB_SHARED const hb_colour *hb_first_tap(const hb_synthesis *work, int side, int x, int y) {
+  return work->sources[side].colours +
+         ((y >> HB_SHARE_BITS) * (work->width + HB_RIM) + (x >> HB_SHARE_BITS));
 }
 
-// The biased colour at a place within the picture.
-HB_SHARED hb_colour hb_sample(const hb_synthesis *work, const hb_colour *colours, int x, int y) {
-  const hb_taps across = hb_taps_at(x, work->width);
-  if (y % HB_WHOLE_SHARE == 0) {
-    return hb_sample_row(colours + (y >> HB_SHARE_BITS) * work->width, &across);
+// A source's biased colour at a place within its picture.
+HB_SHARED hb_colour hb_sample(const hb_synthesis *work, bool rectified, int side, int x, int y) {
+  const hb_colour *first = hb_first_tap(work, side, x, y);
+  const int pitch = work->width + HB_RIM;
+  const hb_taps across = hb_taps_at(x);
+  if (rectified) {
+    return hb_cubic(&across, first + pitch, 1);
   }
-  const hb_taps down = hb_taps_at(y, work->height);
-  return hb_cubic(&down, hb_sample_row(colours + down.at[0] * work->width, &across),
-                  hb_sample_row(colours + down.at[1] * work->width, &across),
-                  hb_sample_row(colours + down.at[2] * work->width, &across),
-                  hb_sample_row(colours + down.at[3] * work->width, &across));
+  const hb_taps down = hb_taps_at(y);
+  const hb_colour columns[4] = {hb_cubic(&down, first, pitch), hb_cubic(&down, first + 1, pitch),
+                                hb_cubic(&down, first + 2, pitch),
+                                hb_cubic(&down, first + 3, pitch)};
+  return hb_cubic(&across, columns, 1);
+}
+
+// Where a pixel's colour lies in each source, in 128ths.
+typedef struct hb_recipe {
+  int x[2];
+  int y[2];
+  int right_share;
+} hb_recipe;
+
+HB_SHARED uint32_t hb_blend(const hb_synthesis *work, bool rectified, hb_recipe recipe) {
+  const uint32_t share = (uint32_t)recipe.right_share;
+  return hb_bytes_of(hb_weighed(hb_sample(work, rectified, 0, recipe.x[0], recipe.y[0]) *
+                                    (HB_WHOLE_SHARE - share) +
+                                hb_sample(work, rectified, 1, recipe.x[1], recipe.y[1]) * share));
 }
 
 #endif

@@ -18,8 +18,12 @@ static __global__ void __launch_bounds__(tile_threads)
     block_farthest = HB_HOLE;
   }
   __syncthreads();
-  hb_key farthest =
-      x < work.width && y < work.height ? hb_read_pixel(&work, layer, y * work.width + x) : HB_HOLE;
+  hb_key farthest = HB_HOLE;
+  if (x < work.width && y < work.height) {
+    const hb_spot spot = hb_spot_at(&work, x, y);
+    farthest = layer < work.maps ? hb_read_depth(&work, layer, spot.at) : HB_HOLE;
+    hb_read_colour(&work, layer, spot);
+  }
   for (int apart = tile_width / 2; apart > 0; apart /= 2) {
     farthest = max(farthest, __shfl_xor_sync(~0U, farthest, apart));
   }
@@ -32,6 +36,46 @@ static __global__ void __launch_bounds__(tile_threads)
   }
 }
 
+static __device__ void warp_pixel(const hb_synthesis *work, bool rectified, const hb_view *view,
+                                  int layer, hb_spot spot) {
+  const hb_key keys[2] = {work->sources[0].nearness[spot.at],
+                          work->maps > 1 ? work->sources[1].nearness[spot.at] : 0};
+  HB_UNROLL
+  for (int side = 0; side < 2; ++side) {
+    if (side < work->maps) {
+      hb_draw_splat(work, rectified, hb_layer_of(work, work->front, layer),
+                    hb_splat_of(work, rectified, &view->from[side], keys[side], spot.x, spot.y));
+    }
+  }
+}
+
+static __device__ void colour_pixel(const hb_synthesis *work, bool rectified, const hb_view *view,
+                                    int layer, hb_spot spot) {
+  hb_key *stored = hb_layer_of(work, work->front, layer) + spot.at;
+  hb_key key = *stored;
+  const hb_recipe recipe = hb_find_colour(work, rectified, view, spot.x, spot.y, &key);
+  hb_layer_of(work, work->back, layer)[spot.at] = (hb_key)hb_blend(work, rectified, recipe);
+  if (key == HB_HOLE) {
+    *stored = HB_HOLE;
+  }
+}
+
+static __device__ void finish_pixel(const hb_synthesis *work, bool rectified, const hb_view *view,
+                                    int layer, hb_spot spot) {
+  uint32_t bytes = 0;
+  if (view->copy_of >= 0) {
+    bytes = hb_load_pixel(work->sources[view->copy_of].picture + spot.at * work->channels,
+                          work->channels);
+  } else {
+    bytes = (uint32_t)hb_layer_of(work, work->back, layer)[spot.at];
+    if (hb_is_rough(hb_layer_of(work, work->front, layer) + spot.at, spot, view->slack)) {
+      bytes = hb_mended(work, rectified, view, layer, spot);
+    }
+  }
+  hb_store_pixel(hb_output_row(work, view, spot.y) + spot.x * work->channels, work->channels,
+                 bytes);
+}
+
 template <hb_views_pass pass, bool rectified>
 static __global__ void __launch_bounds__(tile_threads)
     views_pass(const __grid_constant__ hb_synthesis work) {
@@ -42,13 +86,22 @@ static __global__ void __launch_bounds__(tile_threads)
     return;
   }
   const hb_spot spot = hb_spot_at(&work, x, y);
-  const hb_view *view = work.views + (pass >= HB_PASS_WARP ? layer : 0);
-  if (pass < HB_PASS_WARP || view->copy_of < 0) {
-    hb_pass_pixel(&work, pass, rectified, view, layer, spot);
+  if (pass == HB_PASS_COMPLETE) {
+    hb_complete_pixel(&work, rectified, layer, spot);
+  } else if (pass == HB_PASS_WIDEN) {
+    hb_widen_pixel(&work, rectified, layer, spot);
   } else if (pass == HB_PASS_REMAINS) {
-    const uint8_t *pixel = work.sources[view->copy_of].picture + spot.at * work.channels;
-    hb_store_pixel(hb_output_row(&work, view, y) + x * work.channels, work.channels,
-                   hb_load_pixel(pixel, work.channels));
+    finish_pixel(&work, rectified, &work.views[layer], layer, spot);
+  } else if (work.views[layer].copy_of >= 0) {
+    return;
+  } else if (pass == HB_PASS_WARP) {
+    warp_pixel(&work, rectified, &work.views[layer], layer, spot);
+  } else if (pass == HB_PASS_SPECKS) {
+    hb_despeck_pixel(&work, layer, spot);
+  } else if (pass == HB_PASS_DEPTH) {
+    hb_fill_depth_pixel(&work, rectified, &work.views[layer], layer, spot);
+  } else {
+    colour_pixel(&work, rectified, &work.views[layer], layer, spot);
   }
 }
 

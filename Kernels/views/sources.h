@@ -7,17 +7,24 @@
 
 #include <float.h>
 
-// Gives the key's complement, or HB_HOLE when it is unknown: the greatest is the map's `farthest`.
-HB_SHARED hb_key hb_read_pixel(const hb_synthesis *work, int layer, int at) {
+HB_SHARED void hb_read_colour(const hb_synthesis *work, int layer, hb_spot spot) {
   const hb_source *source = &work->sources[layer];
-  const uint32_t bytes = hb_load_pixel(source->picture + at * work->channels, work->channels);
-  source->colours[at] = hb_spread(bytes) + HB_EACH_CHANNEL(HB_COLOUR_BIAS);
-  if (layer >= work->maps) {
-    return HB_HOLE;
+  const uint32_t bytes = hb_load_pixel(source->picture + spot.at * work->channels, work->channels);
+  const int last_x = spot.x + (spot.right == 0 ? HB_RIM : 1);
+  const int last_y = spot.y + (spot.down == 0 ? HB_RIM : 1);
+  for (int y = spot.y + (spot.up != 0); y <= last_y; ++y) {
+    for (int x = spot.x + (spot.left != 0); x <= last_x; ++x) {
+      source->colours[y * (work->width + HB_RIM) + x] =
+          hb_spread(bytes) + HB_EACH_CHANNEL(HB_COLOUR_BIAS);
+    }
   }
-  const float given = source->map[at];
+}
+
+// Gives the key's complement, or HB_HOLE when it is unknown: the greatest is the map's `farthest`.
+HB_SHARED hb_key hb_read_depth(const hb_synthesis *work, int layer, int at) {
+  const float given = work->sources[layer].map[at];
   const float value = given * work->depth_scale;
-  const bool known = given != 0 && fabsf(given) <= FLT_MAX && (work->rectified || value > 0);
+  const bool known = (given != 0) & (fabsf(given) <= FLT_MAX) & (work->rectified | (value > 0));
   const float nearness = work->rectified ? value : 1 / value;
   const hb_key key = hb_key_of(HB_CLAMP(nearness, -HB_MOST_NEARNESS, HB_MOST_NEARNESS));
   hb_layer_of(work, work->front, layer)[at] = known ? key : HB_HOLE;

@@ -12,61 +12,64 @@
 // A magnified pixel covers a square of at most twice this side, which bounds the work.
 #define HB_MOST_REACH 8
 
-// The pixel before `place`, which is above -4 * HB_MOST_REACH.
-HB_SHARED int hb_pixel_before(float place) {
-  return (int)(place + 4 * HB_MOST_REACH) - 4 * HB_MOST_REACH;
+// The pixels that a source's pixel covers in a view: none when a last is before its first.
+typedef struct hb_splat {
+  int first_x;
+  int last_x;
+  int first_y;
+  int last_y;
+  hb_key key;
+} hb_splat;
+
+// The first pixel after `place`, from 0 to `size`. NaN gives 0.
+HB_SHARED int hb_pixel_after(float place, int size) {
+  const float after = place + 1;
+  const float above = after > 0 ? after : 0;
+  return (int)HB_MIN(above, (float)size);
+}
+
+HB_SHARED hb_splat hb_splat_of(const hb_synthesis *work, bool rectified, const hb_projection *by,
+                               hb_key key, int x, int y) {
+  const hb_landing at = hb_project(by, rectified, x, y, hb_nearness_of(key));
+  if (rectified) {
+    const int beyond = hb_pixel_after(at.x + 0.5F, work->width + 1);
+    const hb_splat splat = {HB_MAX(beyond - 1, 0), HB_MIN(beyond, work->width) - 1, y, y, key};
+    return splat;
+  }
+  const float reach = HB_CLAMP(0.5F * by->zoom * at.growth, 0.5F, (float)HB_MOST_REACH);
+  const int last_y = hb_pixel_after(at.y + reach, work->height) - 1;
+  const hb_splat splat = {hb_pixel_after(at.x - reach, work->width),
+                          hb_pixel_after(at.x + reach, work->width) - 1,
+                          hb_pixel_after(at.y - reach, work->height), at.growth > 0 ? last_y : -1,
+                          hb_key_of(at.nearness)};
+  return splat;
 }
 
 // A rectified pixel stays in its row, and on the CPU one thread has the whole row.
-HB_SHARED void hb_warp_along_row(const hb_synthesis *work, const hb_projection *by, hb_key key,
-                                 hb_spot spot, hb_key *keys) {
-  const float x = hb_project(by, true, spot.x, spot.y, hb_nearness_of(key)).x + 0.5F;
-  if (x >= 0 && x < (float)work->width) {
-    hb_key *target = keys + (spot.at - spot.x + (int)x);
+HB_SHARED void hb_test_depth(hb_key *target, bool rectified, hb_key key) {
 #ifdef __CUDA_ARCH__
-    atomicMax(target, key);
+  atomicMax(target, key);
 #else
+  if (rectified) {
     *target = HB_MAX(*target, key);
-#endif
-  }
-}
-
-HB_SHARED void hb_warp_freely(const hb_synthesis *work, const hb_projection *by, hb_key key,
-                              hb_spot spot, hb_key *keys) {
-  const hb_landing at = hb_project(by, false, spot.x, spot.y, hb_nearness_of(key));
-  const float reach = HB_CLAMP(0.5F * by->zoom * at.growth, 0.5F, (float)HB_MOST_REACH);
-  if (!(at.growth > 0 && at.x >= -reach && at.x - reach < (float)work->width && at.y >= -reach &&
-        at.y - reach < (float)work->height)) {
     return;
   }
-  const int first_x = HB_MAX(hb_pixel_before(at.x - reach) + 1, 0);
-  const int first_y = HB_MAX(hb_pixel_before(at.y - reach) + 1, 0);
-  const int last_x = HB_MIN(hb_pixel_before(at.x + reach), work->width - 1);
-  const int last_y = HB_MIN(hb_pixel_before(at.y + reach), work->height - 1);
-  const hb_key landed = hb_key_of(at.nearness);
-  for (int y = first_y; y <= last_y; ++y) {
-    for (int x = first_x; x <= last_x; ++x) {
-#ifdef __CUDA_ARCH__
-      atomicMax(keys + (y * work->width + x), landed);
-#else
-      hb_raise_to(keys + (y * work->width + x), landed);
-#endif
-    }
+  for (hb_key seen = hb_peek(target); seen < key;) {
+    const hb_key found = hb_swap_if(target, seen, key);
+    seen = found == seen ? key : found;
   }
+#endif
 }
 
-// Stage 1. Here `spot` is a pixel of the sources.
-HB_SHARED void hb_warp_pixel(const hb_synthesis *work, bool rectified, const hb_view *view,
-                             int layer, hb_spot spot) {
-  hb_key *keys = hb_layer_of(work, work->front, layer);
-  HB_UNROLL
-  for (int side = 0; side < 2; ++side) {
-    if (side < work->maps) {
-      const hb_key key = work->sources[side].nearness[spot.at];
-      if (rectified) {
-        hb_warp_along_row(work, &view->from[side], key, spot, keys);
-      } else {
-        hb_warp_freely(work, &view->from[side], key, spot, keys);
+// Stage 1.
+HB_SHARED void hb_draw_splat(const hb_synthesis *work, bool rectified, hb_key *keys,
+                             hb_splat splat) {
+  if (splat.first_x == splat.last_x && splat.first_y == splat.last_y) {
+    hb_test_depth(keys + (splat.first_y * work->width + splat.first_x), rectified, splat.key);
+  } else if (!rectified) {
+    for (int y = splat.first_y; y <= splat.last_y; ++y) {
+      for (int x = splat.first_x; x <= splat.last_x; ++x) {
+        hb_test_depth(keys + (y * work->width + x), false, splat.key);
       }
     }
   }
@@ -125,46 +128,42 @@ HB_SHARED int hb_nearest_pixel(int place) {
 }
 
 HB_SHARED hb_sighting hb_sight(const hb_synthesis *work, bool rectified, const hb_view *view,
-                               int side, hb_spot spot, float nearness) {
-  const hb_landing at = hb_project(&view->to[side], rectified, spot.x, spot.y, nearness);
+                               int side, int view_x, int view_y, float nearness) {
+  const hb_landing at = hb_project(&view->to[side], rectified, view_x, view_y, nearness);
   const int x = hb_place_within(at.x, work->width);
-  const int y = rectified ? spot.y * HB_WHOLE_SHARE : hb_place_within(at.y, work->height);
+  const int y = rectified ? view_y * HB_WHOLE_SHARE : hb_place_within(at.y, work->height);
   const bool inside =
       (at.x >= -0.5F) & (at.x <= (float)work->width - 0.5F) &
       (rectified | ((at.growth > 0) & (at.y >= -0.5F) & (at.y <= (float)work->height - 0.5F)));
   const int pixel = hb_nearest_pixel(y) * work->width + hb_nearest_pixel(x);
   const float ahead = hb_nearness_of(work->sources[side].nearness[pixel]) - at.nearness;
-  const int quality = ahead > view->slack    ? HB_HIDDEN
-                      : ahead < -view->slack ? HB_SEES_PAST
-                                             : HB_SEES;
+  const int quality = HB_HIDDEN + (ahead <= view->slack) + (fabsf(ahead) <= view->slack);
   const hb_sighting sighting = {x, y, inside ? quality : HB_OUTSIDE};
   return sighting;
 }
 
-// Stage 4. The source that sees the point better gives its colour; equals are blended.
-HB_SHARED void hb_colour_pixel(const hb_synthesis *work, bool rectified, const hb_view *view,
-                               int layer, hb_spot spot) {
-  hb_key *key = hb_layer_of(work, work->front, layer) + spot.at;
+// Stage 4. The source that sees the point better gives its colour, and equals are blended. Where
+// neither sees it, its key becomes a hole.
+HB_SHARED hb_recipe hb_find_colour(const hb_synthesis *work, bool rectified, const hb_view *view,
+                                   int x, int y, hb_key *key) {
   const float nearness = hb_nearness_of(*key);
-  const hb_sighting left = hb_sight(work, rectified, view, 0, spot, nearness);
-  const hb_sighting right = hb_sight(work, rectified, view, 1, spot, nearness);
-  const uint32_t share = left.quality == right.quality  ? (uint32_t)view->right_share
-                         : left.quality < right.quality ? HB_WHOLE_SHARE
-                                                        : 0;
-  const hb_colour blend =
-      hb_sample(work, work->sources[0].colours, left.x, left.y) * (HB_WHOLE_SHARE - share) +
-      hb_sample(work, work->sources[1].colours, right.x, right.y) * share;
-  hb_layer_of(work, work->back, layer)[spot.at] = (hb_key)hb_bytes_of(hb_weighed(blend));
-  if (HB_MAX(left.quality, right.quality) <= HB_HIDDEN) {
-    *key = HB_HOLE;
-  }
+  const hb_sighting left = hb_sight(work, rectified, view, 0, x, y, nearness);
+  const hb_sighting right = hb_sight(work, rectified, view, 1, x, y, nearness);
+  const int better = left.quality < right.quality ? HB_WHOLE_SHARE : 0;
+  const int share = view->right_share;
+  const hb_recipe recipe = {
+      {left.x, right.x}, {left.y, right.y}, left.quality == right.quality ? share : better};
+  *key = HB_MAX(left.quality, right.quality) > HB_HIDDEN ? *key : HB_HOLE;
+  return recipe;
 }
 
-HB_SHARED bool hb_on_outline(const hb_key *key, hb_spot spot, float slack) {
+// Whether a pixel is a hole, or lies beside one or on an outline: a slack's change to each side.
+HB_SHARED bool hb_is_rough(const hb_key *key, hb_spot spot, float slack) {
   const hb_key least = hb_least_key(key[spot.left], key[spot.right], key[spot.up], key[spot.down]);
   const hb_key most =
       hb_greatest_key(key[spot.left], key[spot.right], key[spot.up], key[spot.down]);
-  return hb_nearness_of(HB_MAX(most, *key)) - hb_nearness_of(HB_MIN(least, *key)) > 2 * slack;
+  const float change = hb_nearness_of(HB_MAX(most, *key)) - hb_nearness_of(HB_MIN(least, *key));
+  return (*key == HB_HOLE) | (change > 2 * slack);
 }
 
 // The binomial mean of 3 by 3 pixels, with the middle one standing in for holes.
@@ -185,40 +184,17 @@ HB_SHARED uint8_t *hb_output_row(const hb_synthesis *work, const hb_view *view, 
   return work->output + view->first_byte + y * work->row_bytes;
 }
 
-// Stage 5. The depth test cuts outlines at whole pixels, as no lens does, so they are softened.
-HB_SHARED void hb_finish_pixel(const hb_synthesis *work, bool rectified, const hb_view *view,
-                               int layer, hb_spot spot) {
+// Stage 5, for a rough pixel. The depth test cuts outlines at whole pixels, as no lens does, so
+// they are softened.
+HB_SHARED uint32_t hb_mended(const hb_synthesis *work, bool rectified, const hb_view *view,
+                             int layer, hb_spot spot) {
   const hb_key *keys = hb_layer_of(work, work->front, layer);
   const hb_key *colours = hb_layer_of(work, work->back, layer);
-  uint32_t bytes = (uint32_t)colours[spot.at];
-  if (keys[spot.at] == HB_HOLE) {
-    const int found = hb_background_of(work, keys, view->from[0].epipole, rectified, spot);
-    bytes = found >= 0 ? (uint32_t)colours[found] : bytes;
-  } else if (hb_on_outline(keys + spot.at, spot, view->slack)) {
-    bytes = hb_softened(keys + spot.at, colours + spot.at, spot);
+  if (keys[spot.at] != HB_HOLE) {
+    return hb_softened(keys + spot.at, colours + spot.at, spot);
   }
-  hb_store_pixel(hb_output_row(work, view, spot.y) + spot.x * work->channels, work->channels,
-                 bytes);
-}
-
-// Any pass but the first. `view` is unused in those that prepare the sources.
-HB_SHARED void hb_pass_pixel(const hb_synthesis *work, hb_views_pass pass, bool rectified,
-                             const hb_view *view, int layer, hb_spot spot) {
-  if (pass == HB_PASS_COMPLETE) {
-    hb_complete_pixel(work, rectified, layer, spot);
-  } else if (pass == HB_PASS_WIDEN) {
-    hb_widen_pixel(work, rectified, layer, spot);
-  } else if (pass == HB_PASS_WARP) {
-    hb_warp_pixel(work, rectified, view, layer, spot);
-  } else if (pass == HB_PASS_SPECKS) {
-    hb_despeck_pixel(work, layer, spot);
-  } else if (pass == HB_PASS_DEPTH) {
-    hb_fill_depth_pixel(work, rectified, view, layer, spot);
-  } else if (pass == HB_PASS_COLOUR) {
-    hb_colour_pixel(work, rectified, view, layer, spot);
-  } else {
-    hb_finish_pixel(work, rectified, view, layer, spot);
-  }
+  const int found = hb_background_of(work, keys, view->from[0].epipole, rectified, spot);
+  return (uint32_t)colours[found >= 0 ? found : spot.at];
 }
 
 #endif

@@ -82,6 +82,9 @@ typedef struct hb_view {
 // A pixel's channels, 16 bits apart, so that one multiplication weighs them all.
 typedef uint64_t hb_colour;
 
+// A source's colours repeat their border, once before and twice after, for the cubic's outer taps.
+#define HB_RIM 3
+
 typedef struct hb_source {
   const uint8_t *picture;
   const float *map;

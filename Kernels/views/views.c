@@ -127,7 +127,8 @@ static hb_status bring_sources(views_call *call) {
       HB_TRY(hb_input(context, map->data, map->memory, sizeof(float) * pixels, call->where,
                       (void **)&source->map));
     }
-    HB_SCRATCH(context, call->where, source->colours, pixels);
+    HB_SCRATCH(context, call->where, source->colours,
+               (work->width + HB_RIM) * (work->height + HB_RIM));
     HB_SCRATCH(context, call->where, source->nearness, pixels);
   }
   const size_t layers = (size_t)HB_MAX(call->batch, work->maps);

@@ -1,0 +1,28 @@
+// Blending a run of pixels on the CPU.
+#ifndef HAUBERK_VIEWS_BLEND_CPU_H
+#define HAUBERK_VIEWS_BLEND_CPU_H
+
+#include "views/colour.h"
+
+// Short enough to stay in the first cache between one loop over it and the next.
+#define HB_RUN 256
+
+// Recipes by member, so that the compiler can vectorise the loop that finds them.
+typedef struct hb_recipes {
+  int x[2][HB_RUN];
+  int y[2][HB_RUN];
+  int right_share[HB_RUN];
+} hb_recipes;
+
+typedef struct hb_blender {
+  bool avx2;
+  int16_t weights[HB_WHOLE_SHARE][16]; // signed, and once for each channel
+} hb_blender;
+
+HB_EXTERN void hb_blender_start(const hb_context *context, hb_blender *blender);
+
+// Gives hb_blend() of each recipe.
+HB_EXTERN void hb_blend_run(const hb_blender *blender, const hb_synthesis *work,
+                            const hb_recipes *recipes, int count, hb_key *colours);
+
+#endif
