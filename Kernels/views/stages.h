@@ -95,9 +95,10 @@ HB_SHARED void hb_despeck_pixel(const hb_synthesis *work, int layer, hb_spot spo
   const hb_key diagonal =
       hb_least_key(above[spot.left], above[spot.right], below[spot.left], below[spot.right]);
   const hb_key closed = hb_greatest_key(*key, *key, straight, diagonal);
-  const bool lone = (hb_greatest_key(key[spot.left], key[spot.right], *above, *below) == HB_HOLE) &
-                    (hb_greatest_key(above[spot.left], above[spot.right], below[spot.left],
-                                     below[spot.right]) == HB_HOLE);
+  const hb_key beside = hb_greatest_key(key[spot.left], key[spot.right], *above, *below);
+  const hb_key aslant =
+      hb_greatest_key(above[spot.left], above[spot.right], below[spot.left], below[spot.right]);
+  const bool lone = HB_MAX(beside, aslant) == HB_HOLE;
   hb_layer_of(work, work->back, layer)[spot.at] = lone ? HB_HOLE : closed;
 }
 

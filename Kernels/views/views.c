@@ -205,12 +205,16 @@ static hb_status run_bands(views_call *call, uint8_t *output, hb_memory memory) 
     const int size = band_size(call, first);
     const int views_above = call->options.columns > 0 ? count - first - size : first;
     uint8_t *band = output + bytes * (size_t)views_above;
+    const size_t band_bytes = bytes * (size_t)size;
+    if (memory == HB_MEMORY_HOST) {
+      hb_fault_in(call->context, 1, (void *[]){band}, &band_bytes);
+      HB_TRY(lap(call, HB_VIEWS_TRANSFER));
+    }
     call->work.output = staged != NULL ? staged : band;
     for (int done = 0; done < size; done += call->batch) {
       HB_TRY(run_batch(call, first + done, HB_MIN(call->batch, size - done)));
     }
-    HB_TRY(
-        hb_copy(call->context, band, memory, call->work.output, call->where, bytes * (size_t)size));
+    HB_TRY(hb_copy(call->context, band, memory, call->work.output, call->where, band_bytes));
     HB_TRY(lap(call, HB_VIEWS_TRANSFER));
   }
   return HB_OK;

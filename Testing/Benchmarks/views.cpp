@@ -59,6 +59,7 @@ void time_resident(Bench &run, hb_context *context, const Job &job) {
 // Into a new array each time, as a caller would.
 void time_host_to_host(Bench &run, hb_context *context, const Job &job) {
   const hb_stereo stereo = job.pair.view();
+  const bool slow = memory_of(context) == HB_MEMORY_HOST && job.options.count > 9;
   std::unique_ptr<uint8_t[]> views;
   const Timing timing = run.time(
       [&] {
@@ -66,7 +67,7 @@ void time_host_to_host(Bench &run, hb_context *context, const Job &job) {
         check(context,
               hb_synthesise_views(context, &stereo, &job.options, views.get(), HB_MEMORY_HOST));
       },
-      [&] { views.reset(); });
+      [&] { views.reset(); }, slow ? 3 : 0);
   require(std::equal(job.expected.begin(), job.expected.end(), views.get()),
           "views equal the CPU's");
   run.add({job.work, "Hauberk " + name_of(context) + ", host to host", timing, NAN,

@@ -143,7 +143,7 @@ public:
   }
 
   // The cameras of two pairs, at a position from 0 to 1. The second's turn inwards, roll, rise and
-  // zoom; their pans alone or their rolls alone would mix linearly, and together they nearly do.
+  // zoom. Over angles so small, mixing the pans and the rolls is nearly an even turn.
   hb_camera parallel(double position) const { return camera({baseline * (position - 0.5), 0, 0}); }
   hb_camera turned(double position) const {
     const double side = position - 0.5;
