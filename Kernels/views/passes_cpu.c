@@ -27,6 +27,21 @@ HB_SHARED hb_spot spot_in(pixel_run run, int number) {
   return spot;
 }
 
+// The first of a run's marks from `from` on that is set, or `count`. Few are.
+HB_SHARED int next_mark(const uint8_t *marks, int from, int count) {
+  const uint8_t *found = memchr(marks + from, 1, (size_t)(count - from));
+  return found != NULL ? (int)(found - marks) : count;
+}
+
+// Copies a run's keys, and marks its holes.
+HB_SHARED void copy_run(const hb_key *restrict from, hb_key *restrict to, uint8_t *restrict holes,
+                        int count) {
+  for (int at = 0; at < count; ++at) {
+    to[at] = from[at];
+    holes[at] = from[at] == HB_HOLE;
+  }
+}
+
 HB_SHARED void read_run(const hb_synthesis *work, pixel_run run) {
   for (int at = 0; at < run.count; ++at) {
     hb_read_colour(work, run.layer, spot_in(run, at));
@@ -61,6 +76,17 @@ HB_SHARED void warp_run(const hb_synthesis *work, bool rectified, const hb_view 
       const hb_splat splat = {parts[0][at], parts[1][at], parts[2][at], parts[3][at], parts[4][at]};
       hb_draw_splat(work, rectified, keys, splat);
     }
+  }
+}
+
+HB_SHARED void depth_run(const hb_synthesis *work, bool rectified, const hb_view *view,
+                         pixel_run run) {
+  uint8_t holes[HB_RUN];
+  copy_run(hb_layer_of(work, work->back, run.layer) + run.first.at,
+           hb_layer_of(work, work->front, run.layer) + run.first.at, holes, run.count);
+  for (int at = next_mark(holes, 0, run.count); at < run.count;
+       at = next_mark(holes, at + 1, run.count)) {
+    hb_fill_depth_pixel(work, rectified, view, run.layer, spot_in(run, at));
   }
 }
 
@@ -102,10 +128,9 @@ HB_SHARED void finish_run(const hb_synthesis *work, bool rectified, const hb_vie
   for (int at = 0; at < run.count; ++at) {
     rough[at] = hb_is_rough(keys + at, run.first, view->slack);
   }
-  for (int at = 0; at < run.count; ++at) {
-    if (rough[at]) {
-      bytes[at] = hb_mended(work, rectified, view, run.layer, spot_in(run, at));
-    }
+  for (int at = next_mark(rough, 0, run.count); at < run.count;
+       at = next_mark(rough, at + 1, run.count)) {
+    bytes[at] = hb_mended(work, rectified, view, run.layer, spot_in(run, at));
   }
   uint8_t *pixels = hb_output_row(work, view, run.first.y) + run.first.x * work->channels;
   if (work->channels == 1) {
@@ -142,9 +167,7 @@ HB_SHARED void pass_run(const pass_task *task, const hb_synthesis *work, bool re
     }
     break;
   case HB_PASS_DEPTH:
-    for (int at = 0; at < run.count; ++at) {
-      hb_fill_depth_pixel(work, rectified, view, run.layer, spot_in(run, at));
-    }
+    depth_run(work, rectified, view, run);
     break;
   case HB_PASS_COLOUR:
     colour_run(work, rectified, view, &task->blender, run);
