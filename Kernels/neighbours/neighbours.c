@@ -21,7 +21,7 @@ hb_status hb_check_coordinates(hb_context *context, const hb_points *points, con
 }
 
 void hb_add_search_cost(hb_workload *workload, double points, double queries, int k) {
-  workload->cpu_ms += 2e-4 * points + queries * (3e-4 + 1e-4 * k);
+  workload->cpu_ms += 2e-4 * points + queries * (4e-4 + 6e-5 * k);
   workload->cuda_ms += (points > 1024 ? 0.5 : 0.05) + 1.5e-6 * points + 1.5e-7 * queries * k;
 }
 

@@ -1,13 +1,16 @@
-// The search on the CPU: one query at a time, and a leaf's distances side by side.
+// The search on the CPU: one query at a time, and a leaf's distances side by side. Good points pile
+// up, and a selection now and then throws out all but k.
+#include "neighbours/pile.h"
 #include "neighbours/search.h"
 
 // Queries in a task: about a millisecond's, at the largest k.
 #define GRAIN 32
 
-HB_SHARED void search_one(const hb_search *search, const hb_query *query, hb_ranks heap) {
+HB_SHARED void search_one(const hb_search *search, const hb_query *query, hb_pile *pile) {
   const hb_cloud *cloud = &search->tree.cloud;
   const int k = search->found.k;
-  hb_clear_heap(heap, k);
+  int count = 0;
+  int full = k; // the first bound is worth having as early as possible
   hb_rank bound = hb_last_rank();
   hb_walk walk = hb_start_walk();
   for (int32_t leaf = 0;
@@ -21,23 +24,30 @@ HB_SHARED void search_one(const hb_search *search, const hb_query *query, hb_ran
     for (; near != 0; near &= near - 1) {
       const int i = hb_lowest_bit(near);
       const hb_rank rank = hb_rank_of(squared[i], cloud->indices[leaf + i]);
-      if (hb_before(rank, bound) && rank.index != query->left_out) {
-        hb_replace_top(heap, k, rank);
-        bound = hb_rank_at(heap, 0);
-      }
+      hb_pile_set(pile, count, rank);
+      count += (int)hb_before(rank, bound) & (int)(rank.index != query->left_out);
+    }
+    if (count >= full) {
+      hb_sort_part(pile, count, k - 1, k);
+      count = k;
+      full = k + (k + 3) / 4;
+      bound = hb_pile_at(pile, k - 1);
     }
   }
-  hb_report_heap(&search->found, query->index, heap);
+  hb_sort_part(pile, count, 0, k);
+  for (int column = 0; column < k; ++column) {
+    hb_report(&search->found, query->index, column,
+              column < count ? hb_pile_at(pile, column) : hb_last_rank());
+  }
 }
 
 HB_SHARED void search_run(void *data, int64_t begin, int64_t end, int worker) {
   (void)worker;
   const hb_search search = *(const hb_search *)data;
-  double squared[HB_MOST_NEIGHBOURS];
-  int32_t indices[HB_MOST_NEIGHBOURS];
+  hb_pile pile = {{0}, {0}};
   for (int64_t place = begin; place < end; ++place) {
     const hb_query query = hb_query_at(&search, place);
-    search_one(&search, &query, (hb_ranks){squared, indices, 1});
+    search_one(&search, &query, &pile);
   }
 }
 HB_DEFINE_VECTORISED(search_run)

@@ -3,7 +3,7 @@
 // With many queries and a small k, a warp takes a leaf of queries through the tree together: they
 // share each load, and each lane keeps a heap. Otherwise it takes one query: its lanes try a leaf's
 // points at once, and pile up the good ones until a sort can throw out half.
-#include "neighbours/search.h"
+#include "neighbours/heap.h"
 
 namespace {
 

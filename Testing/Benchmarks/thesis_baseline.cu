@@ -6,8 +6,7 @@
 // - Every element: each launch sweeps the whole lattice once, in global memory. Every eighth launch
 //   the host asks whether anything still moves.
 // - Active blocks: each launch sweeps a compact list of blocks once, in global memory, and makes
-// the
-//   next list. The host reads its length.
+//   the next list. The host reads its length.
 // - Inner sweeps: the same, but a block and its halo are copied to shared memory and swept several
 //   times there.
 //
