@@ -40,7 +40,7 @@ struct Agents {
 
 // One step without a mask. neighbours_of(agent) gives a Ranked.
 template <typename Find>
-Agents plain_step(const Agents &now, const hb_flock_options &options, Find neighbours_of) {
+Agents plain_step(const Agents &now, const hb_flock_options &options, const Find &neighbours_of) {
   Agents next = now;
   for (int agent = 0; agent < static_cast<int>(now.positions.size()); ++agent) {
     const Vector position = vector_of(now.positions[agent]);
