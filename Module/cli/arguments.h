@@ -10,6 +10,30 @@
 
 namespace cli {
 
+struct ViewArguments {
+  std::string left;
+  std::string right;
+  std::string left_map;
+  std::string right_map;
+  std::string cameras;
+  double scale = 1;
+
+  std::optional<double> at; // at most one of this, the count and the quilt is given
+  int count = 0;
+  int columns = 0;
+  int rows = 0;
+  std::string name;
+};
+
+struct FlockArguments {
+  int64_t agents = 0;
+  int64_t steps = 100;
+  int64_t every = 0; // 0 where it is not given, as for `agents` and `label`
+  std::string within;
+  int64_t label = 0;
+  hb_flock_options options = hb_flock_defaults();
+};
+
 struct Arguments {
   hb_context_options context = hb_context_defaults();
   bool json = false;
@@ -47,6 +71,11 @@ struct Arguments {
   std::string lattice;
   std::vector<std::pair<std::string, std::string>> meshes;
   std::vector<std::pair<std::string, std::string>> points;
+
+  ViewArguments views;
+  FlockArguments flock;
+  std::string queries;
+  int neighbours = 1;
 };
 
 // In the order of hb_side.
@@ -58,5 +87,8 @@ void threshold(const Arguments &arguments);
 void surface(const Arguments &arguments);
 void deform(const Arguments &arguments);
 void run(const Arguments &arguments);
+void views(const Arguments &arguments);
+void flock(const Arguments &arguments);
+void neighbours(const Arguments &arguments);
 
 } // namespace cli

@@ -34,6 +34,27 @@ struct Image {
   unsigned layers = 1; // with more, each voxel holds that many values in a row; see flatten()
 };
 
+// Of a volume in host memory.
+inline double voxel_of(const hb_volume &volume, int64_t offset) {
+  const auto read = [&](auto type) {
+    return static_cast<double>(static_cast<const decltype(type) *>(volume.data)[offset]);
+  };
+  switch (volume.pixel) {
+    // clang-format off
+  case HB_UINT8: return read(uint8_t{});
+  case HB_INT8: return read(int8_t{});
+  case HB_UINT16: return read(uint16_t{});
+  case HB_INT16: return read(int16_t{});
+  case HB_UINT32: return read(uint32_t{});
+  case HB_INT32: return read(int32_t{});
+  case HB_UINT64: return read(uint64_t{});
+  case HB_INT64: return read(int64_t{});
+  case HB_FLOAT32: return read(float{});
+  default: return read(double{});
+    // clang-format on
+  }
+}
+
 // Uninitialised voxels in host memory.
 Image make_image(itk::HauberkContext &context, const hb_grid &grid, hb_pixel pixel,
                  unsigned components = 1);

@@ -1,15 +1,17 @@
 #include "meshes.h"
 
+#include "complaints.h"
 #include "names.h"
 #include "outputs.h"
 #include "segments.h"
 #include "text.h"
 
+#include "itkHauberkPoints.h"
+
 #include <vtkCellData.h>
 #include <vtkDoubleArray.h>
 #include <vtkErrorCode.h>
 #include <vtkFieldData.h>
-#include <vtkLogger.h>
 #include <vtkNew.h>
 #include <vtkOBJReader.h>
 #include <vtkOBJWriter.h>
@@ -21,7 +23,6 @@
 #include <vtkSTLReader.h>
 #include <vtkSTLWriter.h>
 #include <vtkStringArray.h>
-#include <vtkStringOutputWindow.h>
 #include <vtkUnsignedCharArray.h>
 #include <vtkUnsignedIntArray.h>
 #include <vtkUnstructuredGrid.h>
@@ -46,24 +47,9 @@ constexpr size_t stl_header_size = 80;
 constexpr size_t longest_comment = 1000; // readers of PLY keep a line in a fixed buffer
 constexpr double no_colour = 0.5;        // grey, as in Slicer
 
-// VTK reports most failures only as text, so this collects it in place of the terminal.
-class Complaints {
-public:
-  Complaints() {
-    vtkLogger::SetStderrVerbosity(vtkLogger::VERBOSITY_OFF);
-    vtkOutputWindow::SetInstance(window_);
-  }
-  bool contain(const char *words) const {
-    return window_->GetOutput().find(words) != std::string::npos;
-  }
-
-private:
-  vtkNew<vtkStringOutputWindow> window_;
-};
-
-template <typename Reader> vtkSmartPointer<vtkPolyData> read_with(const std::string &path) {
+template <typename Reader>
+vtkSmartPointer<vtkPolyData> read_through(const vtkNew<Reader> &reader, const std::string &path) {
   const Complaints complaints;
-  vtkNew<Reader> reader;
   reader->SetFileName(path.c_str());
   reader->Update();
   // The legacy reader only warns of data that end too soon.
@@ -72,6 +58,40 @@ template <typename Reader> vtkSmartPointer<vtkPolyData> read_with(const std::str
     throw FileFailure(path, "is truncated, damaged, or no polygon mesh of this format");
   }
   return reader->GetOutput();
+}
+
+template <typename Reader> vtkSmartPointer<vtkPolyData> read_with(const std::string &path) {
+  return read_through(vtkNew<Reader>(), path);
+}
+
+// Where faces have normals or texture coordinates of their own, VTK's reader makes a point of each
+// corner. Then this gives the file's own vertices, without the faces.
+vtkSmartPointer<vtkPolyData> read_obj_vertices(const std::string &path) {
+  auto mesh = read_with<vtkOBJReader>(path);
+  if (mesh->GetPointData()->GetNumberOfArrays() == 0) {
+    return mesh;
+  }
+  vtkNew<vtkPoints> points;
+  points->SetDataType(mesh->GetPoints()->GetDataType());
+  std::ifstream file(path, std::ios::binary);
+  for (std::string line; std::getline(file, line);) {
+    std::string words[4];
+    std::istringstream(line) >> words[0] >> words[1] >> words[2] >> words[3];
+    if (words[0] == "v") {
+      const auto number = [&](int word) { return std::strtod(words[word].c_str(), nullptr); };
+      points->InsertNextPoint(number(1), number(2), number(3));
+    }
+  }
+  bool same = points->GetNumberOfPoints() == mesh->GetNumberOfPoints();
+  for (vtkIdType number = 0; same && number < points->GetNumberOfPoints(); ++number) {
+    const double *vertex = points->GetPoint(number);
+    same = std::equal(vertex, vertex + 3, mesh->GetPoint(number));
+  }
+  if (!same) {
+    mesh = vtkSmartPointer<vtkPolyData>::New();
+    mesh->SetPoints(points);
+  }
+  return mesh;
 }
 
 // Bytes in a value of one of PLY's types, by either of its names.
@@ -133,11 +153,13 @@ bool ply_is_whole(const std::string &path) {
 }
 
 // VTK's reader crashes on a file that ends too soon.
-vtkSmartPointer<vtkPolyData> read_ply(const std::string &path) {
+template <bool SplitAtSeams> vtkSmartPointer<vtkPolyData> read_ply(const std::string &path) {
   if (!ply_is_whole(path)) {
     throw FileFailure(path, "is truncated, or no PLY file");
   }
-  return read_with<vtkPLYReader>(path);
+  const vtkNew<vtkPLYReader> reader;
+  reader->SetDuplicatePointsForFaceTexture(SplitAtSeams);
+  return read_through(reader, path);
 }
 
 template <typename Writer>
@@ -290,7 +312,7 @@ const std::map<std::string, Format> &formats() {
       {".vtp", {read_with<vtkXMLPolyDataReader>, write_vtp}},
       {".vtk", {read_with<vtkPolyDataReader>, write_vtk}},
       {".stl", {read_with<vtkSTLReader>, write_stl}},
-      {".ply", {read_ply, write_ply}},
+      {".ply", {read_ply<true>, write_ply}},
       {".obj", {read_with<vtkOBJReader>, write_obj}}};
   return all;
 }
@@ -310,19 +332,13 @@ void flip_x_and_y(vtkDataArray *vectors) {
   }
 }
 
-} // namespace
-
-void check_mesh_name(const std::string &path) { format_of(path); }
-
-bool is_mesh_extension(const std::string &extension) { return formats().count(extension) > 0; }
-
-vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path) {
+vtkSmartPointer<vtkPolyData> read_in_lps(const std::string &path, decltype(Format::read) read) {
   std::string header = read_text(path, 4096); // where every format but .vtp has its mark
   if (holds_arrays(path)) { // which may hold any text; a .vtk's mark is in its second line
     header = header.substr(0, header.find('\n', header.find('\n') + 1));
   }
 
-  vtkSmartPointer<vtkPolyData> mesh = format_of(path).read(path);
+  vtkSmartPointer<vtkPolyData> mesh = read(path);
   if (mesh->GetNumberOfPoints() == 0) {
     throw FileFailure(path, "holds no points");
   }
@@ -331,10 +347,33 @@ vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path) {
       (space != nullptr && space->GetNumberOfValues() > 0 && space->GetValue(0) == "RAS")) {
     flip_x_and_y(mesh->GetPoints()->GetData());
     flip_x_and_y(mesh->GetPointData()->GetNormals());
-    flip_x_and_y(mesh->GetPointData()->GetVectors());
+    vtkDataArray *vectors = mesh->GetPointData()->GetVectors();
+    vtkDataArray *velocities = mesh->GetPointData()->GetArray(itk::hauberk::Flock::VelocityName);
+    flip_x_and_y(vectors);
+    if (velocities != nullptr && velocities != vectors &&
+        velocities->GetNumberOfComponents() == 3) {
+      flip_x_and_y(velocities);
+    }
   }
   mesh->GetFieldData()->RemoveArray("SPACE");
   return mesh;
+}
+
+} // namespace
+
+void check_mesh_name(const std::string &path) { format_of(path); }
+
+bool is_mesh_extension(const std::string &extension) { return formats().count(extension) > 0; }
+
+vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path) {
+  return read_in_lps(path, format_of(path).read);
+}
+
+vtkSmartPointer<vtkPolyData> read_vertices(const std::string &path) {
+  const std::string extension = extension_of(path);
+  return read_in_lps(path, extension == ".obj"   ? read_obj_vertices
+                           : extension == ".ply" ? read_ply<false>
+                                                 : format_of(path).read);
 }
 
 void name_labels(vtkPolyData &mesh, const std::vector<Segment> &segments) {

@@ -19,6 +19,10 @@ bool is_mesh_extension(const std::string &extension);
 // A file that is marked as RAS is turned into LPS.
 vtkSmartPointer<vtkPolyData> read_mesh(const std::string &path);
 
+// The same with each vertex once and in the file's order, where read_mesh() repeats those on a seam
+// of the texture or the normals. Such an OBJ loses its faces.
+vtkSmartPointer<vtkPolyData> read_vertices(const std::string &path);
+
 // Lists the mesh's labels, with their names and colours, in its field data.
 void name_labels(vtkPolyData &mesh, const std::vector<Segment> &segments);
 

@@ -6,6 +6,9 @@
 
 namespace cli {
 
+// Leaves room for a number and an extension in the 255 bytes that a file's name may have.
+inline constexpr size_t longest_name = 200;
+
 // Part of a file's name, on any system. Letters of other alphabets stay.
 std::string for_file_name(const std::string &text, size_t most);
 

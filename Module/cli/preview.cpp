@@ -4,6 +4,8 @@
 
 #include "arguments.h"
 #include "canvas.h"
+#include "images.h"
+#include "raster.h"
 
 #include <algorithm>
 #include <cmath>
@@ -24,23 +26,6 @@ constexpr Colour grey{0.70, 0.72, 0.75};
 constexpr Colour skin{0.86, 0.84, 0.80};
 constexpr Colour rest_ink{0.20, 0.80, 1.00};
 constexpr Colour moved_ink{1.00, 0.55, 0.10};
-
-struct Vector {
-  double x, y, z;
-
-  template <typename T> static Vector at(const T *values) {
-    return {values[0], values[1], values[2]};
-  }
-  Vector operator+(const Vector &other) const { return {x + other.x, y + other.y, z + other.z}; }
-  Vector operator-(const Vector &other) const { return {x - other.x, y - other.y, z - other.z}; }
-  Vector operator*(double factor) const { return {x * factor, y * factor, z * factor}; }
-  double dot(const Vector &other) const { return x * other.x + y * other.y + z * other.z; }
-  Vector cross(const Vector &other) const {
-    return {y * other.z - z * other.y, z * other.x - x * other.z, x * other.y - y * other.x};
-  }
-  double length() const { return std::sqrt(dot(*this)); }
-  Vector unit() const { return *this * (1 / std::max(length(), 1e-12)); }
-};
 
 // A parallel projection onto a panel, which has `centre` in its middle.
 struct View {
@@ -63,19 +48,6 @@ std::string millimetres(double length) {
   char text[32];
   (void)std::snprintf(text, sizeof text, "%.4g mm", std::round(10 * length) / 10);
   return text;
-}
-
-std::array<int64_t, 3> corners_of(const hb_mesh &mesh, int64_t triangle) {
-  const auto read = [triangle](const auto *indices) {
-    return std::array<int64_t, 3>{indices[3 * triangle], indices[3 * triangle + 1],
-                                  indices[3 * triangle + 2]};
-  };
-  return mesh.index_type == HB_INT32 ? read(static_cast<const int32_t *>(mesh.triangles))
-                                     : read(static_cast<const int64_t *>(mesh.triangles));
-}
-
-Vector point_of(const hb_mesh &mesh, int64_t number) {
-  return Vector::at(mesh.points + 3 * number);
 }
 
 Colour heat(double share) {
@@ -112,17 +84,7 @@ View view_of_surface(const hb_mesh &mesh, const hb_pull &pull) {
   return view;
 }
 
-// The nearest triangle at one sample, and the weights of its second and third corners.
-struct Hit {
-  float depth = HUGE_VALF;
-  float weights[2] = {0, 0};
-  int64_t triangle = -1;
-};
-
-std::vector<Hit> rasterise(const hb_mesh &mesh, const View &view) {
-  const int width = samples * panel_width;
-  const int height = samples * view.height;
-  std::vector<Hit> hits(static_cast<size_t>(width) * height);
+std::vector<Hit> hits_in(const hb_mesh &mesh, const View &view) {
   std::vector<Vector> projected(static_cast<size_t>(mesh.point_count));
   for (int64_t number = 0; number < mesh.point_count; ++number) {
     const Vector point = point_of(mesh, number);
@@ -130,34 +92,7 @@ std::vector<Hit> rasterise(const hb_mesh &mesh, const View &view) {
     projected[number] = {samples * spot.x, samples * spot.y,
                          (point - view.centre).dot(view.away())};
   }
-  const auto bound = [](double value, int size) {
-    return static_cast<int>(std::ceil(std::clamp<double>(value, 0, size)));
-  };
-  for (int64_t triangle = 0; triangle < mesh.triangle_count; ++triangle) {
-    const auto corners = corners_of(mesh, triangle);
-    const Vector first = projected[corners[0]];
-    const Vector second = projected[corners[1]] - first;
-    const Vector third = projected[corners[2]] - first;
-    const double area = second.x * third.y - second.y * third.x;
-    if (!(area < 0)) { // it faces away
-      continue;
-    }
-    const int left = bound(first.x + std::min({0., second.x, third.x}), width);
-    const int right = bound(first.x + std::max({0., second.x, third.x}), width);
-    const int bottom = bound(first.y + std::max({0., second.y, third.y}), height);
-    for (int y = bound(first.y + std::min({0., second.y, third.y}), height); y < bottom; ++y) {
-      for (int x = left; x < right; ++x) {
-        const double u = ((x - first.x) * third.y - (y - first.y) * third.x) / area;
-        const double v = (second.x * (y - first.y) - second.y * (x - first.x)) / area;
-        const auto depth = static_cast<float>(first.z + u * second.z + v * third.z);
-        Hit &hit = hits[y * width + x];
-        if (std::min({u, v, 1 - u - v}) > -1e-9 && depth < hit.depth) {
-          hit = {depth, {static_cast<float>(u), static_cast<float>(v)}, triangle};
-        }
-      }
-    }
-  }
-  return hits;
+  return rasterise(mesh, projected, samples * panel_width, samples * view.height);
 }
 
 // `mesh` is the job's surface or its deformed surface.
@@ -179,7 +114,7 @@ Canvas draw_surface(const hb_job &job, const hb_mesh &mesh, const View &view) {
     const double share = job.largest_move < least_shown_move ? 0 : move.length() / job.largest_move;
     return mix({0, 0, 0}, heat(share), brightness);
   };
-  const std::vector<Hit> hits = rasterise(mesh, view);
+  const std::vector<Hit> hits = hits_in(mesh, view);
   Canvas panel(panel_width, view.height, backdrop);
   for (int y = 0; y < view.height; ++y) {
     for (int x = 0; x < panel_width; ++x) {
@@ -191,26 +126,6 @@ Canvas draw_surface(const hb_job &job, const hb_mesh &mesh, const View &view) {
     }
   }
   return panel;
-}
-
-double voxel_of(const hb_volume &volume, int64_t offset) {
-  const auto read = [&](auto type) {
-    return static_cast<double>(static_cast<const decltype(type) *>(volume.data)[offset]);
-  };
-  switch (volume.pixel) {
-    // clang-format off
-  case HB_UINT8: return read(uint8_t{});
-  case HB_INT8: return read(int8_t{});
-  case HB_UINT16: return read(uint16_t{});
-  case HB_INT16: return read(int16_t{});
-  case HB_UINT32: return read(uint32_t{});
-  case HB_INT32: return read(int32_t{});
-  case HB_UINT64: return read(uint64_t{});
-  case HB_INT64: return read(int64_t{});
-  case HB_FLOAT32: return read(float{});
-  default: return read(double{});
-    // clang-format on
-  }
 }
 
 // Linear; NaN beyond the volume.

@@ -296,6 +296,54 @@ void Report::add_job(const hb_job &job) {
                       format(" mL; the surface moved by up to %.1f mm", job.largest_move));
 }
 
+void Report::add_views(int count, int64_t width, int64_t height, bool calibrated) {
+  at("views") = count;
+  at("size") = {width, height};
+  at("calibrated") = calibrated;
+  say("views", std::to_string(count) + " of " + std::to_string(width) + 'x' +
+                   std::to_string(height) +
+                   (calibrated ? ", from depths and cameras" : ", from disparities"));
+}
+
+void Report::add_files(const std::vector<std::string> &files) {
+  at("files") = files;
+  say("results", files.front() + (files.size() > 1 ? " to " + files.back() : ""));
+}
+
+void Report::add_agents(int64_t count, bool had_velocities) {
+  at("agents") = count;
+  at("start_velocities") = had_velocities ? "file" : "random";
+  say("agents", std::to_string(count) + (had_velocities ? ", with the file's velocities"
+                                                        : ", with random velocities at the start"));
+}
+
+void Report::add_frames(int64_t count) {
+  at("frames") = count;
+  say("frames", std::to_string(count));
+}
+
+void Report::add_motion(int64_t steps, const double centre[3], double mean_speed) {
+  at("steps") = steps;
+  at("space") = space();
+  at("centre") = shown(centre);
+  at("mean_speed") = mean_speed;
+  say("after", counted(steps, "step") + format(": centre %s (%s), mean speed %.3g mm a step",
+                                               spelled(centre).c_str(), space(), mean_speed));
+}
+
+void Report::add_neighbours(int64_t points, int64_t queries, int k) {
+  at("points") = points;
+  at("queries") = queries;
+  at("k") = k;
+  say("search", counted(k, "neighbour") + " for " + counted(queries, "query", "queries") +
+                    " among " + counted(points, "point"));
+}
+
+void Report::add_nearest(double mean, double greatest) {
+  at("nearest") = {{"mean", mean}, {"greatest", greatest}};
+  say("nearest", format("mean %.6g mm, greatest %.6g mm", mean, greatest));
+}
+
 void Report::say(const std::string &label, const std::string &text) {
   lines_ += format("%-10s %s\n", label.c_str(), text.c_str());
 }

@@ -46,6 +46,13 @@ public:
   void add_carried(const std::string &path, int64_t points, int64_t dropped);
   void add_hexahedra(int64_t nodes, int64_t cells);
   void add_job(const hb_job &job);
+  void add_views(int count, int64_t width, int64_t height, bool calibrated);
+  void add_files(const std::vector<std::string> &files);
+  void add_agents(int64_t count, bool had_velocities);
+  void add_frames(int64_t count);
+  void add_motion(int64_t steps, const double centre[3], double mean_speed);
+  void add_neighbours(int64_t points, int64_t queries, int k);
+  void add_nearest(double mean, double greatest);
 
   // A line of the text alone.
   void say(const std::string &label, const std::string &text);

@@ -43,9 +43,7 @@ void Session::stage(const char *name, const std::string &file,
   const double start = now_ms();
   try {
     itk::HauberkCall call(context_, [&](double fraction) {
-      if (terminal_ && now_ms() - start > progress_delay_ms) {
-        show_progress(name, fraction);
-      }
+      show_progress(name, start, fraction);
       return !interrupted();
     });
     work(call);
@@ -60,8 +58,21 @@ void Session::stage(const char *name, const std::string &file,
     stop_if_interrupted();
     throw;
   }
-  hide_progress();
+  if (!rounds_) {
+    hide_progress();
+  }
   report.add_time(name, now_ms() - start);
+}
+
+void Session::repeat(const char *name, int64_t rounds, const std::function<void(int64_t)> &work) {
+  const double start = now_ms();
+  for (int64_t round = 0; round < rounds; ++round) {
+    rounds_ = {name, rounds, round, start};
+    show_progress(name, start, 0);
+    work(round);
+  }
+  rounds_.reset();
+  hide_progress();
 }
 
 Image Session::read(const std::string &path, bool solid) {
@@ -133,9 +144,15 @@ std::vector<hb_label_summary> Session::labels_of(const Image &image, int64_t mos
 
 int Session::threads() const { return hb_context_threads(itk::HauberkCall(context_).Get()); }
 
-void Session::show_progress(const char *name, double fraction) {
+void Session::show_progress(const char *name, double start_ms, double fraction) {
+  if (rounds_) {
+    name = rounds_->name;
+    start_ms = rounds_->start_ms;
+    fraction =
+        (static_cast<double>(rounds_->done) + fraction) / static_cast<double>(rounds_->count);
+  }
   const int percent = static_cast<int>(100 * fraction);
-  if (percent != percent_shown_) {
+  if (terminal_ && percent != percent_shown_ && now_ms() - start_ms > progress_delay_ms) {
     percent_shown_ = percent;
     const std::string done(static_cast<size_t>(percent * bar_width / 100), '#');
     (void)std::fprintf(stderr, "\r%-10s [%-*s] %3d%%", name, bar_width, done.c_str(), percent);

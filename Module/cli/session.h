@@ -21,6 +21,9 @@ public:
   void stage(const char *name, const std::string &file,
              const std::function<void(itk::HauberkCall &)> &work);
 
+  // Runs `work` for each round from 0, under one progress bar for all the stages within.
+  void repeat(const char *name, int64_t rounds, const std::function<void(int64_t)> &work);
+
   // Reads an image; with `solid`, one that is not 3D is refused. The layers of a segmentation
   // become one label image, with a warning if segments overlap.
   Image read(const std::string &path, bool solid = true);
@@ -44,13 +47,21 @@ public:
 
 private:
   Image join_layers(const std::string &path, const Image &image, unsigned first, unsigned end);
-  void show_progress(const char *name, double fraction);
+  void show_progress(const char *name, double start_ms, double fraction);
   void hide_progress();
 
   const Arguments &arguments_;
   itk::HauberkContext::Pointer context_;
   bool terminal_;
   int percent_shown_ = -1;
+
+  struct Rounds {
+    const char *name;
+    int64_t count;
+    int64_t done;
+    double start_ms;
+  };
+  std::optional<Rounds> rounds_;
 };
 
 } // namespace cli

@@ -20,9 +20,6 @@ using itk::HauberkCall;
 using itk::hauberk::MeshPart;
 using itk::hauberk::SurfaceMaker;
 
-// Leaves room for the label and the extension in the 255 bytes that a file's name may have.
-constexpr size_t longest_name = 200;
-
 struct Piece {
   MeshPart place;
   LabelSurface measures;

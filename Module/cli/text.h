@@ -26,6 +26,15 @@ inline std::string counted(int64_t count, const char *one, const char *many = nu
                             : std::string(one) + 's');
 }
 
+// For a message on several files, of which some may not be given.
+inline std::string names_of(std::initializer_list<std::string> paths) {
+  std::string names;
+  for (const std::string &path : paths) {
+    names += (names.empty() || path.empty() ? "" : ", ") + path;
+  }
+  return names;
+}
+
 // With no sign before a value that is rounded to zero.
 inline std::string decimal(double value, int places) {
   const std::string text = format("%.*f", places, value);

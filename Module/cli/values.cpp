@@ -33,10 +33,14 @@ bool read_vector(const std::string &text, bool ras, double vector[3]) {
   return true;
 }
 
-bool read_label(const std::string &text, int64_t &label) {
+template <typename Whole> bool read_whole(const std::string &text, Whole &value) {
   const char *end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, label);
-  return result.ec == std::errc() && result.ptr == end && label > 0;
+  const auto result = std::from_chars(text.data(), end, value);
+  return result.ec == std::errc() && result.ptr == end;
+}
+
+bool read_label(const std::string &text, int64_t &label) {
+  return read_whole(text, label) && label > 0;
 }
 
 } // namespace
@@ -48,10 +52,10 @@ bool read_number(const std::string &text, double &value, bool finite) {
 }
 
 bool read_count(const std::string &text, int &value) {
-  const char *end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end && value >= 0;
+  return read_whole(text, value) && value >= 0;
 }
+
+bool read_count(const std::string &text, uint64_t &value) { return read_whole(text, value); }
 
 hb_pull read_pull(const std::string &text, bool ras) {
   hb_pull pull{};
@@ -134,6 +138,34 @@ int read_relax(const std::string &text) {
     throw WrongCall("--relax " + text + ": expected none, a number of sweeps, or settle");
   }
   return sweeps;
+}
+
+void read_heading(const std::string &text, double heading[3]) {
+  if (!read_vector(text, false, heading)) {
+    throw WrongCall("--heading " + text + ": expected X,Y,Z, in finite numbers");
+  }
+}
+
+void read_quilt(const std::string &text, int &columns, int &rows) {
+  const auto parts = split(text, 'x');
+  if (parts.size() != 2 || !read_count(parts[0], columns) || !read_count(parts[1], rows) ||
+      columns == 0 || rows == 0 || columns > HB_MOST_VIEWS / rows) {
+    throw WrongCall("--quilt " + text + ": expected COLSxROWS, such as 8x6, for 1 to " +
+                    std::to_string(HB_MOST_VIEWS) + " views");
+  }
+}
+
+double read_scale(const std::string &text) {
+  const auto parts = split(text, '/');
+  double above = 0;
+  double below = 1;
+  if (parts.size() > 2 || !read_number(parts[0], above) ||
+      (parts.size() == 2 && !read_number(parts[1], below)) || below == 0 ||
+      !std::isnormal(above / below)) {
+    throw WrongCall("--scale " + text +
+                    ": expected a number or a fraction, such as 1/256, and not 0");
+  }
+  return above / below;
 }
 
 void read_device(const std::string &text, hb_context_options &options) {

@@ -11,6 +11,7 @@ namespace cli {
 // Never NaN.
 bool read_number(const std::string &text, double &value, bool finite = true);
 bool read_count(const std::string &text, int &value);
+bool read_count(const std::string &text, uint64_t &value);
 
 // With `ras`, points and vectors are turned into LPS.
 hb_pull read_pull(const std::string &text, bool ras);
@@ -21,6 +22,9 @@ hb_cut read_cut(const std::string &text, bool ras);
 std::vector<int64_t> read_detached(const std::string &text);
 std::vector<int64_t> read_meshed(const std::string &text); // rising, once each; none for `all`
 int read_relax(const std::string &text);
+void read_heading(const std::string &text, double heading[3]); // as typed, in either space
+void read_quilt(const std::string &text, int &columns, int &rows);
+double read_scale(const std::string &text); // a number or a fraction
 void read_device(const std::string &text, hb_context_options &options);
 
 } // namespace cli

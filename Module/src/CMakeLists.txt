@@ -4,6 +4,7 @@ set(sources
   itkChainMailHexahedra.cxx
   itkFastBinaryThresholdImageFilterFactory.cxx
   itkHauberkContext.cxx
+  itkHauberkPoints.cxx
   itkPolyDataObject.cxx)
 
 if(hauberk_packaged_itk)

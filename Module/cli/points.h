@@ -1,0 +1,20 @@
+// Files of points: any mesh, Slicer's markups, and ParaView's time series.
+#pragma once
+
+#include "meshes.h"
+
+#include <utility>
+
+namespace cli {
+
+// Refuses an extension that read_points() does not know.
+void check_points_name(const std::string &path);
+
+// In LPS, and never empty. A time series gives its last frame.
+vtkSmartPointer<vtkPolyData> read_points(const std::string &path);
+
+// A time, and its file as seen from the series' own folder.
+using Frame = std::pair<int64_t, std::string>;
+void write_series(const std::string &path, const std::vector<Frame> &frames);
+
+} // namespace cli

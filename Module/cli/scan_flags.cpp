@@ -1,0 +1,211 @@
+// The flags of the subcommands that work on scans.
+#include "flags.h"
+
+namespace cli {
+namespace {
+
+// Flags whose values have a syntax of their own.
+struct Typed {
+  std::vector<std::pair<hb_pull_kind, std::string>> pulls;
+  std::vector<std::string> cuts;
+  std::vector<std::string> detached;
+  std::string labels;
+  std::string relax = "settle";
+  std::string interpolation = "auto";
+};
+
+void interpret_surface(const Typed &typed, Arguments &arguments) {
+  if (!typed.labels.empty()) {
+    arguments.surface.by_label = true;
+    arguments.labels = read_meshed(typed.labels);
+  }
+  if (arguments.finish.smooth < 0 || arguments.finish.smooth > 1) {
+    throw WrongCall("--smooth must be from 0 to 1");
+  }
+  if (arguments.finish.decimate < 0 || arguments.finish.decimate > 1) {
+    throw WrongCall("--decimate must be from 0 to 1");
+  }
+}
+
+// Completes the arguments, and finds what is wrong with them before any file is read.
+void interpret(const Typed &typed, Arguments &arguments) {
+  for (const auto &[kind, text] : typed.pulls) {
+    arguments.pulls.push_back(kind == HB_PULL_PRESS   ? read_press(text)
+                              : kind == HB_PULL_LABEL ? read_label_pull(text, arguments.ras)
+                                                      : read_pull(text, arguments.ras));
+  }
+  for (const std::string &text : typed.cuts) {
+    arguments.cuts.push_back(read_cut(text, arguments.ras));
+  }
+  for (const std::string &text : typed.detached) {
+    const std::vector<int64_t> labels = read_detached(text);
+    arguments.detached.insert(arguments.detached.end(), labels.begin(), labels.end());
+  }
+  arguments.sweeps = read_relax(typed.relax);
+  interpret_surface(typed, arguments);
+  if (arguments.threshold.min_ml < 0) {
+    throw WrongCall("--min-size cannot be negative");
+  }
+  if (arguments.element_size < 0) {
+    throw WrongCall("--element-size cannot be negative");
+  }
+  if (typed.interpolation == "linear" || typed.interpolation == "nearest") {
+    arguments.interpolation = typed.interpolation == "linear" ? HB_LINEAR : HB_NEAREST;
+  } else if (typed.interpolation != "auto") {
+    throw WrongCall("--interpolation " + typed.interpolation +
+                    ": expected auto, linear or nearest");
+  }
+  if (arguments.threshold.lower > arguments.threshold.upper) {
+    throw WrongCall("--lower is above --upper");
+  }
+}
+
+void add_bounds(CLI::App &command, Arguments &arguments) {
+  add_number(command, "--lower", arguments.threshold.lower, false, "The least value inside");
+  add_number(command, "--upper", arguments.threshold.upper, false, "The greatest value inside");
+}
+
+void add_meshing(CLI::App &command, Typed &typed, Arguments &arguments) {
+  hb_finish_options &finish = arguments.finish;
+  add_number(command, "--iso", arguments.surface.iso, true, "Inside is this value or more")
+      ->each([&arguments](const std::string &) { arguments.has_iso = true; });
+  command.add_option("--labels", typed.labels, "Mesh labels, or the segments of a .seg.nrrd")
+      ->type_name("all|1,5,9")
+      ->excludes("--iso");
+  command.add_option("--format", arguments.mesh_format, "Of the files in a folder. Default: vtp")
+      ->type_name("vtp|vtk|stl|ply|obj")
+      ->needs("--labels");
+  command.add_flag("--open", arguments.surface.open, "Leave the mesh open at the scan's border");
+  command.add_flag("--largest", finish.largest, "Keep the largest connected piece of each label");
+  add_number(command, "--smooth", finish.smooth, true, "3D Slicer's smoothing factor")
+      ->type_name("0..1");
+  command.add_flag("--joint", finish.joint, "Labels that touch stay in contact")->needs("--smooth");
+  command
+      .add_flag_callback(
+          "--no-keep-volume", [&finish] { finish.keep_volume = false; },
+          "Let small and thin pieces shrink, as 3D Slicer does")
+      ->disable_flag_override()
+      ->needs("--smooth");
+  add_number(command, "--decimate", finish.decimate, true, "The share of triangles to remove")
+      ->type_name("0..1");
+}
+
+// Pulls of all kinds keep the order of the line, by which warnings number them.
+void add_pull(CLI::App &command, Typed &typed, hb_pull_kind kind, const char *flag,
+              const char *syntax, const char *about) {
+  const auto keep = [&typed, kind](const std::string &text) {
+    typed.pulls.emplace_back(kind, text);
+  };
+  command.add_option_function<std::string>(flag, keep, about)
+      ->type_name(syntax)
+      ->trigger_on_parse();
+}
+
+void add_pulls(CLI::App &command, Typed &typed) {
+  add_pull(command, typed, HB_PULL_POINT, "--pull", "X,Y,Z:DX,DY,DZ[:RADIUS]",
+           "Move the tissue at a point; may be repeated");
+  add_pull(command, typed, HB_PULL_PRESS, "--press", "SIDE:MM",
+           "Press the anterior, posterior, left or right skin");
+  command.add_option("--relax", typed.relax, "After the pulls: N sweeps, or settle (the default)")
+      ->type_name("none|N|settle");
+}
+
+void add_element_size(CLI::App &command, Arguments &arguments) {
+  add_number(command, "--element-size", arguments.element_size, true,
+             "Simulate on a lattice that is coarser than the voxels")
+      ->type_name("MM");
+}
+
+void add_tissue(CLI::App &command, Typed &typed, Arguments &arguments) {
+  command.add_option("--materials", arguments.materials,
+                     "ct (the default), uniform, totalsegmentator or FILE.json");
+  command.add_option("--segmentation", arguments.segmentation, "A label image, on any grid");
+  command.add_option("--fix", arguments.fix, "A mask of tissue that never moves");
+  add_element_size(command, arguments);
+  command.add_option("--detach", typed.detached, "Unlink these labels from all else")
+      ->type_name("1,5,9")
+      ->allow_extra_args(false)
+      ->needs("--segmentation");
+  command.add_option("--cut", typed.cuts, "Unlink the two sides of a disc; may be repeated")
+      ->type_name("X,Y,Z:NX,NY,NZ:RADIUS")
+      ->allow_extra_args(false);
+  command.add_option("--carve", arguments.carve, "A mask of tissue to remove");
+}
+
+void add_products(CLI::App &command, Typed &typed, Arguments &arguments) {
+  const auto add = [&](const char *flag, auto &value, const char *syntax, const char *about) {
+    return command.add_option(flag, value, about)
+        ->type_name(syntax)
+        ->allow_extra_args(false)
+        ->group("OUTPUTS");
+  };
+  add("--image", arguments.image, "OUT", "The deformed image");
+  add("--interpolation", typed.interpolation, "auto|linear|nearest",
+      "For --image; auto takes nearest for labels");
+  add("--label-image", arguments.label_image, "OUT", "The deformed segmentation")
+      ->needs("--segmentation");
+  add("--displacement", arguments.displacement, "OUT", "Where each rest point goes");
+  add("--transform", arguments.transform, "OUT",
+      "The opposite field, for ITK and Slicer: an image or .h5");
+  add("--strain", arguments.strain, "OUT", "The Green-Lagrange strain tensor");
+  add("--jacobian", arguments.jacobian, "OUT", "The ratio of deformed to scanned volume");
+  add("--mesh", arguments.meshes, "IN OUT", "Carry a mesh along; may be repeated");
+  add("--points", arguments.points, "IN OUT", "Carry Slicer's .mrk.json, or a mesh file's points");
+  add("--lattice", arguments.lattice, "OUT.vtu", "Hexahedra, for a finite-element solver");
+}
+
+} // namespace
+
+void declare_scans(CLI::App &app, Arguments &arguments) {
+  const auto kept = std::make_shared<Typed>(); // by the subcommands, for as long as they last
+  Typed &typed = *kept;
+  const auto add = [&](const char *name, const char *about, void (*action)(const Arguments &)) {
+    return &add_command(app, name, about, arguments, [kept, action, &arguments] {
+      interpret(*kept, arguments);
+      action(arguments);
+    });
+  };
+  const char *scan = "An image file, or a folder of DICOM files";
+
+  CLI::App *command = add("info", "Show the version and devices, or describe a scan", info);
+  command->add_option("SCAN", arguments.input, scan);
+
+  command = add("threshold", "Make a mask from a range of values, or of the patient", threshold);
+  command->add_option("IN", arguments.input, scan)->required();
+  command->add_option("OUT", arguments.output, "The mask, as uint8")->required();
+  add_bounds(*command, arguments);
+  command->add_flag("--body", arguments.threshold.body, "The patient in a CT, without the table")
+      ->excludes("--lower", "--upper");
+  add_count(*command, "--inside", arguments.threshold.inside, 0, 255, "Default: 1");
+  add_count(*command, "--outside", arguments.threshold.outside, 0, 255, "Default: 0");
+  command->add_flag("--fill-holes", arguments.threshold.fill_holes, "Fill enclosed cavities");
+  add_number(*command, "--min-size", arguments.threshold.min_ml, true,
+             "Drop connected pieces that are smaller")
+      ->type_name("ML");
+
+  command = add("surface", "Mesh the surface at one value, or each label", surface);
+  command->add_option("IN", arguments.input, scan)->required();
+  command
+      ->add_option("OUT", arguments.output,
+                   "A .vtp, .vtk, .stl, .ply or .obj file, or a folder for a file per label")
+      ->required();
+  add_meshing(*command, typed, arguments);
+
+  command = add("deform", "Pull, press or cut tissue, with 3D ChainMail", deform);
+  command->add_option("IN", arguments.input, scan)->required();
+  add_pulls(*command, typed);
+  add_pull(*command, typed, HB_PULL_LABEL, "--pull-label", "L:DX,DY,DZ",
+           "Move a label as one piece");
+  add_tissue(*command, typed, arguments);
+  command->get_option("--pull-label")->needs("--segmentation");
+  add_products(*command, typed, arguments);
+
+  command = add("run", "Threshold, mesh and deform a CT, and draw the result", run);
+  command->add_option("CT", arguments.input, scan)->required();
+  command->add_option("--out", arguments.output, "The folder for the results")->required();
+  add_bounds(*command, arguments);
+  add_pulls(*command, typed);
+  add_element_size(*command, arguments);
+}
+
+} // namespace cli
