@@ -2,8 +2,8 @@
 include(GoogleTest)
 find_package(nlohmann_json REQUIRED)
 find_package(ITK REQUIRED COMPONENTS
-  ITKImageGrid ITKIOGDCM ITKIOGIPL ITKIOMeta ITKIOMRC ITKIONIFTI ITKIONRRD ITKIOTIFF
-  ITKIOTransformHDF5 ITKIOVTK)
+  ITKImageGrid ITKIOGDCM ITKIOGIPL ITKIOMeta ITKIOMRC ITKIONIFTI ITKIONRRD ITKIOPNG ITKIOTIFF
+  ITKIOTransformHDF5 ITKIOVTK ITKZLIB)
 find_package(VTK REQUIRED COMPONENTS FiltersCore IOGeometry IOImage IOLegacy IOPLY IOXML)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -13,5 +13,5 @@ target_link_libraries(hauberk-module-tests PRIVATE
   hauberk_test_support Hauberk::itk nlohmann_json::nlohmann_json ${ITK_LIBRARIES} ${VTK_LIBRARIES})
 # The images are small, and ITK's templates are slow to optimise.
 target_compile_options(hauberk-module-tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-add_dependencies(hauberk-module-tests hauberk hauberk-example)
+add_dependencies(hauberk-module-tests hauberk hauberk-aorta hauberk-ct-quilt hauberk-example)
 gtest_discover_tests(hauberk-module-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
