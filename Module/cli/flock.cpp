@@ -67,13 +67,11 @@ Image read_mask(const FlockArguments &asked, Session &session) {
   return mask;
 }
 
-// None for a null array.
-std::vector<float> floats_of(vtkDataArray *vectors) {
-  std::vector<float> values(vectors == nullptr ? 0
-                                               : static_cast<size_t>(vectors->GetNumberOfValues()));
+std::vector<float> floats_of(vtkDataArray &vectors) {
+  std::vector<float> values(static_cast<size_t>(vectors.GetNumberOfValues()));
   for (vtkIdType number = 0; number < static_cast<vtkIdType>(values.size()); ++number) {
     values[number] =
-        static_cast<float>(vectors->GetComponent(number / 3, static_cast<int>(number % 3)));
+        static_cast<float>(vectors.GetComponent(number / 3, static_cast<int>(number % 3)));
   }
   return values;
 }
@@ -91,8 +89,8 @@ std::unique_ptr<Flock> make_flock(const Arguments &arguments, Session &session, 
                                given->GetNumberOfTuples() != points->GetNumberOfPoints())) {
         throw FileFailure(arguments.input, "its array Velocity must have 3 values for each point");
       }
-      positions = floats_of(points->GetPoints()->GetData());
-      velocities = floats_of(given);
+      positions = floats_of(*points->GetPoints()->GetData());
+      velocities = given == nullptr ? std::vector<float>() : floats_of(*given);
       start = {positions.data(), given == nullptr ? nullptr : velocities.data(), HB_MEMORY_HOST,
                points->GetNumberOfPoints()};
     });

@@ -142,7 +142,13 @@ protected:
   }
 
   /** Any pixel may move to any other, so nothing is streamed. */
-  void GenerateInputRequestedRegion() override { ProcessObject::GenerateInputRequestedRegion(); }
+  void GenerateInputRequestedRegion() override {
+    for (const auto &input : this->GetInputs()) {
+      if (input) {
+        input->SetRequestedRegionToLargestPossibleRegion();
+      }
+    }
+  }
   void EnlargeOutputRequestedRegion(DataObject *output) override {
     output->SetRequestedRegionToLargestPossibleRegion();
   }

@@ -11,7 +11,10 @@
 namespace support {
 
 template <typename T = float> Points<T> vectors_in(vtkDataArray *array) {
-  Points<T> vectors(array == nullptr ? 0 : array->GetNumberOfTuples());
+  if (array == nullptr) {
+    return {};
+  }
+  Points<T> vectors(array->GetNumberOfTuples());
   for (size_t number = 0; number < vectors.size(); ++number) {
     std::copy_n(array->GetTuple3(vtkIdType(number)), 3, vectors[number].begin());
   }
