@@ -83,6 +83,63 @@ def test_work_follows_what_the_caller_s_stream_has_queued(library):
         assert library.download(turned).shape == (512, 3, 128)
 
 
+def assert_as_from_numpy(library, results):
+    """`results(move, device)` gives a list of arrays, from inputs that it passes through `move`."""
+    expected = results(np.asarray, "cpu")
+    with library.stream:
+        for device in ("cuda", "cpu"):
+            for found, wanted in zip(results(library.upload, device), expected, strict=True):
+                np.testing.assert_array_equal(library.download(found), wanted, device, strict=True)
+
+
+def test_neighbours_stay_on_the_card(library):
+    random = np.random.default_rng(6)
+    points, queries = random.random((5000, 3), np.float32), random.integers(-2, 3, (300, 3))
+
+    def results(move, device):
+        return [
+            *hauberk.neighbours(move(points), 16, exclude_self=True, device=device),
+            *hauberk.neighbours(move(points)[::2], 1, move(queries), device=device),
+            *hauberk.neighbours(move(queries), 5, device=device),
+            *hauberk.neighbours(points[:3], 4, move(queries), device=device),
+        ]
+
+    assert_as_from_numpy(library, results)
+    with pytest.raises(ValueError, match="not finite"):
+        hauberk.neighbours(library.upload(np.full((4, 3), np.nan)), 2, device="cuda")
+
+
+def test_a_flock_stays_on_the_card(library, torso):
+    points = np.random.default_rng(7).uniform(-20, 20, (3000, 3))
+    labels = torso[1]
+
+    def results(move, device):
+        within = hauberk.Volume(move(labels.array), labels.spacing, labels.origin)
+        confined = hauberk.Flock(400, within=within, label=5, device=device)
+        free = hauberk.Flock(move(points), move(points / 50), device=device)
+        confined.step()
+        free.step()
+        return [confined.positions, confined.velocities, free.positions, free.velocities]
+
+    assert_as_from_numpy(library, results)
+
+
+def test_views_stay_on_the_card(library):
+    random = np.random.default_rng(8)
+    left, right = random.integers(0, 256, (2, 30, 50, 3), np.uint8)
+    disparity = random.integers(0, 6, (30, 50), np.int16)
+
+    def results(move, device):
+        pair = move(left), move(right)
+        return [
+            hauberk.views(*pair, move(disparity), count=3, device=device),
+            hauberk.views(*pair, move(disparity), disparity, quilt=(2, 2), device=device),
+            hauberk.views(*(one[..., 1] for one in pair), disparity, at=0.5, device=device),
+        ]
+
+    assert_as_from_numpy(library, results)
+
+
 def test_a_tensor_on_the_cpu_comes_back_as_one():
     torch = need("torch")
     values = torch.linspace(0, 1, 24, requires_grad=True).reshape(2, 3, 4)

@@ -56,6 +56,8 @@ def test_the_manual_s_examples_run(page, root, torso, tmp_path, monkeypatch):
         image.SetSpacing(volume.spacing)
         image.SetOrigin(volume.origin)
         sitk.WriteImage(image, name)
+    for name in ("left", "right", "disparity"):
+        sitk.WriteImage(sitk.GetImageFromArray(np.full((6, 9), 2, np.uint8)), f"{name}.png")
     examples = re.findall(r"```python\n(.*?)```", (root / page).read_text("utf-8"), re.DOTALL)
     assert examples
     names = {}

@@ -1,5 +1,7 @@
 """Threshold, mesh and deform medical scans, on the CPU or a CUDA card.
 
+It also finds nearest neighbours, runs flocks, and makes views for 3D displays.
+
 An image is a NumPy, CuPy or torch array with axes z, y, x, a `Volume` that gives such an array a
 place in space, an `itk.Image`, a `SimpleITK.Image` or a `vtkImageData`. Images that come back are
 of the kind that went in. Points and vectors are x, y, z in the image's own millimetres, which are
@@ -18,18 +20,23 @@ progress
 from ._body import Body, deform
 from ._context import Card, HauberkWarning, cards, trim
 from ._core import version as _version
+from ._flock import Flock
 from ._images import Volume
 from ._job import Job, run
 from ._mesh import Mesh, Part
+from ._neighbours import neighbours
 from ._pulls import Cut, Pull, Reach
 from ._surface import labels, surface
 from ._threshold import threshold
+from ._views import Camera, views
 
 __version__: str = _version()
 __all__ = [
     "Body",
+    "Camera",
     "Card",
     "Cut",
+    "Flock",
     "HauberkWarning",
     "Job",
     "Mesh",
@@ -40,8 +47,10 @@ __all__ = [
     "cards",
     "deform",
     "labels",
+    "neighbours",
     "run",
     "surface",
     "threshold",
     "trim",
+    "views",
 ]

@@ -84,6 +84,8 @@ class _Torch(Space):
 
     def ready(self, array: Array, dtype: str | None = None) -> Array:
         array = array.detach()
+        if array.is_complex():
+            raise TypeError(f"the values must be integers, float32 or float64, not {array.dtype}")
         if dtype is not None:
             array = array.to(getattr(self._torch, dtype))
         elif array.dtype == self._torch.bool:
@@ -128,6 +130,16 @@ def place(array: Array) -> tuple[Space, Array]:
     if is_instance(array, "torch", "Tensor"):
         return _Torch(array), array
     return HOST, np.asarray(array)
+
+
+def ready_vectors(array: Array, name: str, dtype: str | None = None) -> tuple[Space, Array]:
+    """An n by 3 array in this type, or else in float32 if it is so already, or else in float64."""
+    space, array = place(array)
+    if array.ndim != 2 or array.shape[1] != 3:
+        raise ValueError(f"{name} must be an n by 3 array, not of shape {tuple(array.shape)}")
+    return space, space.ready(
+        array, dtype or ("float32" if type_name(array) == "float32" else "float64")
+    )
 
 
 _NAMES: dict[object, str] = {}

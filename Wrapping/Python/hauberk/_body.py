@@ -1,17 +1,16 @@
 """Soft tissue: a body that persists, and one deformation from start to end."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from math import inf
 from os import PathLike
 from pathlib import Path
-from threading import RLock
 from typing import Any, Generic, TypeVar, overload
 
 from . import _core
 from ._arrays import Array, Space, place, type_name
-from ._context import DEVICES, Progress, choose, finish, prepare
+from ._context import DEVICES, Owned, Progress
 from ._images import Grid, Image, ImageT, open_image
 from ._mesh import Mesh, ready_mesh, view_mesh
 from ._pulls import (
@@ -101,11 +100,9 @@ class Body(Generic[ImageT]):
         self._segmentation = _open_any(segmentation)
         fixed = _open_any(fix)
         spaces = [given.space for given in (self._scan, self._segmentation, fixed) if given]
-        self._device, self._card = choose(device, *spaces)
-        self._threads = threads
-        self._lock = RLock()
         self._parted = False
-        self._context = _core.Context(self._card)
+        self._owned = Owned(device, threads, *spaces)
+        self._context = self._owned.context
         with self._turn(*spaces):
             self._body = _core.Body(
                 self._context,
@@ -120,15 +117,8 @@ class Body(Generic[ImageT]):
         if list(self._grid.size) == list(self._scan.grid.size):
             self._grid = self._scan.grid
 
-    @contextmanager
-    def _turn(self, *spaces: Space) -> Iterator[None]:
-        choose(f"cuda:{self._card}", *spaces)
-        with self._lock:
-            prepare(self._context, self._device, self._threads, self.progress, *spaces)
-            try:
-                yield
-            finally:
-                finish(self._context)
+    def _turn(self, *spaces: Space) -> AbstractContextManager[None]:
+        return self._owned.turn(self.progress, *spaces)
 
     def _labels(self, segmentation: object) -> Image:
         labels = _open_any(segmentation) or self._segmentation

@@ -4,9 +4,11 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from threading import RLock
 from types import FrameType
 
 from . import _core
@@ -109,3 +111,23 @@ class Borrowed:
             finish(self._context)
         finally:
             self._idle.append(self._context)
+
+
+class Owned:
+    """The context of an object that persists. Threads take turns at it."""
+
+    def __init__(self, device: str, threads: int, *spaces: Space) -> None:
+        self._device, self._card = choose(device, *spaces)
+        self._threads = threads
+        self._lock = RLock()
+        self.context = _core.Context(self._card)
+
+    @contextmanager
+    def turn(self, progress: Progress, *spaces: Space) -> Iterator[None]:
+        choose(f"cuda:{self._card}", *spaces)
+        with self._lock:
+            prepare(self.context, self._device, self._threads, progress, *spaces)
+            try:
+                yield
+            finally:
+                finish(self.context)

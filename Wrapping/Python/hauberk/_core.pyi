@@ -7,6 +7,10 @@ _Pull: TypeAlias = tuple[int, _Triple, float, _Triple, int, float, int]
 _Outcome: TypeAlias = tuple[float, int, int, list[_Pull]]
 _Allocate: TypeAlias = Callable[[int, int], Mesh]
 _Four: TypeAlias = tuple[float, float, float, float]
+_Rules: TypeAlias = tuple[int, float, float, float, _Triple, float, float, float, int]
+_Camera: TypeAlias = tuple[Sequence[float], Sequence[float], Sequence[float], _Triple]
+
+MOST_NEIGHBOURS: int
 
 class Volume:
     def __init__(self, voxels: object, grid: _Grid, /) -> None: ...
@@ -63,6 +67,20 @@ class Body:
     def carry(self, rest: Mesh, moved: Mesh, /) -> None: ...
     def drop_torn(self, rest: Mesh, room: Mesh, /) -> int: ...
 
+class Flock:
+    def __init__(
+        self,
+        context: Context,
+        count: int,
+        positions: object,
+        velocities: object,
+        within: Volume | None,
+        rules: _Rules,
+        /,
+    ) -> None: ...
+    def step(self, steps: int, /) -> None: ...
+    def read(self, positions: object, velocities: object, /) -> None: ...
+
 def make_mask(
     context: Context,
     scan: Volume,
@@ -106,6 +124,24 @@ def run(
     allocate: _Allocate,
     /,
 ) -> tuple[int, _Outcome, _Four, _Four]: ...
+def find_neighbours(
+    context: Context, points: object, queries: object, k: int, distances: object, indices: object, /
+) -> None: ...
+def synthesise_views(
+    context: Context,
+    left: object,
+    right: object,
+    left_depth: object,
+    right_depth: object,
+    pair: Sequence[_Camera],
+    count: int,
+    positions: Sequence[float],
+    cameras: Sequence[_Camera],
+    columns: int,
+    scale: float,
+    allocate: Callable[[int, int, int], object],
+    /,
+) -> None: ...
 def describe_card(index: int, /) -> tuple[str, int, str]: ...
 def count_cards() -> int: ...
 def version() -> str: ...

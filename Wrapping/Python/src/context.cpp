@@ -39,7 +39,7 @@ Context::~Context() {
 
 void Context::prepare(int device, int threads, uintptr_t stream, nb::object progress) {
   if (busy_) {
-    throw std::runtime_error("a body cannot be used from within one of its own calls");
+    throw std::runtime_error("a body or flock cannot be used from within one of its own calls");
   }
   if (device != hb_context_device(context_)) {
     call([&] { return hb_context_set_device(context_, static_cast<hb_device>(device)); });
@@ -128,4 +128,7 @@ NB_MODULE(_core, module) {
   binding::bind_context(module);
   binding::bind_jobs(module);
   binding::bind_body(module);
+  binding::bind_neighbours(module);
+  binding::bind_flock(module);
+  binding::bind_stereo(module);
 }

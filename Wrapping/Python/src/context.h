@@ -49,6 +49,9 @@ Outcome outcome_of(const hb_deform_report &report);
 void bind_context(nb::module_ &module);
 void bind_jobs(nb::module_ &module);
 void bind_body(nb::module_ &module);
+void bind_neighbours(nb::module_ &module);
+void bind_flock(nb::module_ &module);
+void bind_stereo(nb::module_ &module);
 
 template <auto Destroy> struct Deleter {
   template <typename T> void operator()(T *object) const { Destroy(object); }

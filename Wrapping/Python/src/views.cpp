@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace binding {
-namespace {
 
 hb_memory memory_of(const Array &array) {
   return array.device_type() == nb::device::cpu::value ? HB_MEMORY_HOST : HB_MEMORY_DEVICE;
@@ -22,6 +21,8 @@ hb_pixel pixel_of(const Array &array) {
 }
 
 void *data_of(const Array &array) { return const_cast<void *>(array.data()); }
+
+namespace {
 
 // The rows of an array of threes, which must be in the same memory as `like`.
 int64_t rows_of(const Array &array, const Array &like) {
@@ -61,12 +62,7 @@ Volume::Volume(Array given, const Grid &grid)
 
 Floats::Floats(Array given) : values(std::move(given)), memory(memory_of(values)) {}
 
-float *Floats::room_for(int64_t count) const {
-  if (pixel_of(values) != HB_FLOAT32 || static_cast<int64_t>(values.size()) != count) {
-    throw nb::value_error("the output has the wrong size or type");
-  }
-  return static_cast<float *>(data_of(values));
-}
+float *Floats::room_for(int64_t count) const { return values_of<float>(values, count); }
 
 Mesh::Mesh(Array given_points, std::optional<Array> given_normals,
            std::optional<Array> given_triangles)
@@ -90,7 +86,6 @@ Mesh::Mesh(Array given_points, std::optional<Array> given_normals,
 }
 
 void bind_views(nb::module_ &module) {
-  const auto exact = [] { return nb::arg().noconvert(); };
   nb::class_<Volume>(module, "Volume").def(nb::init<Array, const Grid &>(), exact(), nb::arg());
   nb::class_<Floats>(module, "Floats").def(nb::init<Array>(), exact());
   nb::class_<Mesh>(module, "Mesh")
