@@ -1,5 +1,6 @@
 """The command-line modules as subprocesses, on files of Slicer's storage nodes."""
 
+import json
 import logging
 import os
 import re
@@ -12,9 +13,11 @@ import pytest
 import SimpleITK as sitk
 import slicer
 import vtk
+from scipy.spatial import cKDTree
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 NAMES = ["HauberkThreshold", "HauberkSurface", "HauberkDeform"]
+NAMES += ["HauberkNeighbours", "HauberkFlock", "HauberkViews"]
 # A swap of axes and a mirror, so that no confusion of IJK, RAS and LPS can pass.
 IJK_TO_RAS = np.array([[0, 2, 0, 10], [3, 0, 0, -100], [0, 0, 2.5, 30], [0, 0, 0, 1]], float)
 SHAPE = (24, 36, 24)
@@ -98,7 +101,9 @@ class Desktop:
         for parameter in flagged + ordered:
             value = values.get(parameter.name, parameter.default)
             if isinstance(value, slicer.vtkMRMLNode):
-                node, value = value, self.folder / (value.GetID() + parameter.defaultExtension())
+                # No digits, or else files of one slice would be read as a series.
+                stem = value.GetID().translate(str.maketrans("0123456789", "ABCDEFGHIJ"))
+                node, value = value, self.folder / (stem + parameter.defaultExtension())
                 if parameter.channel == "output":
                     outputs.append((node, value))
                 else:
@@ -314,3 +319,142 @@ def test_errors_are_one_line_with_the_cause(desktop, scan, tmp_path):
     assert "junk.vtp" in desktop.fail(NAMES[1], scan=junk, model=model)
     nowhere = os.path.join(tmp_path, "missing", "mask.nrrd")
     assert nowhere in desktop.fail(NAMES[0], scan=scan, mask=nowhere)
+
+
+def array_of(model, name):
+    return vtk_to_numpy(model.GetPolyData().GetPointData().GetArray(name))
+
+
+def test_a_point_list_finds_its_neighbours_in_a_model(desktop):
+    model, table = desktop.new("Model"), desktop.new("Table")
+    model.SetAndObservePolyData(vtk.vtkSphereSource(center=CENTRE, radius=15)())
+    queries = CENTRE + np.random.default_rng(7).uniform(-30, 30, (4, 3))
+    asked = {"model": model, "query_points": desktop.points(*queries), "neighbours": 3}
+    results = desktop.run(
+        NAMES[3], table=table, distance_model=(made := desktop.new("Model")), **asked
+    )
+    distances, indices = cKDTree(points_of(model)).query(queries, 3)
+    assert results["greatest_mm"] == pytest.approx(distances[:, 0].max())
+    assert ",".join(map(table.GetColumnName, range(4))) == "query,rank,neighbour,distance"
+    cells = np.array([[float(table.GetCellText(row, n)) for n in range(4)] for row in range(12)])
+    expected = [np.repeat(range(4), 3), np.tile([1, 2, 3], 4), indices.ravel(), distances.ravel()]
+    assert cells == pytest.approx(np.transpose(expected))
+    assert points_of(made) == pytest.approx(queries)
+    assert array_of(made, "MeanDistance") == pytest.approx(distances.mean(1))
+
+
+def test_a_model_is_coloured_by_its_distance_from_a_few_points(desktop):
+    model, made = desktop.new("Model"), desktop.new("Model")
+    model.SetAndObservePolyData(vtk.vtkSphereSource(center=CENTRE, radius=15)())
+    points = desktop.points(CENTRE + 100, CENTRE)
+    results = desktop.run(
+        NAMES[3], points=points, query_model=model, neighbours=5, distance_model=made
+    )
+    assert "only 2 of the 5" in results["warnings"]
+    assert array_of(made, "Distance") == pytest.approx(15, abs=1e-4)
+    assert (array_of(made, "Nearest") == 1).all()
+    assert made.GetPolyData().GetNumberOfPolys() == model.GetPolyData().GetNumberOfPolys()
+    assert desktop.run(NAMES[3], points=points)["mean_mm"] == pytest.approx(100 * 3**0.5)
+
+
+def test_a_flock_stays_in_its_segment(desktop):
+    right = CENTRE + np.array([16, 0, 0])
+    within = desktop.segmentation(core=ball(CENTRE, 6), cyst=ball(right, 6))
+    model = desktop.new("Model")
+    results = desktop.run(NAMES[4], agents=150, within=within, labels="cyst", model=model)
+    assert results["points"] == model.GetPolyData().GetNumberOfVerts() == 150
+    index = np.rint((points_of(model) - IJK_TO_RAS[:3, 3]) @ np.linalg.inv(IJK_TO_RAS[:3, :3]).T)
+    assert ball(right, 6)[tuple(index.astype(int).T[::-1])].all()
+
+
+def test_a_flock_heads_in_ras_and_goes_on_from_a_result(desktop):
+    first, second = desktop.new("Model"), desktop.new("Model")
+    heading = np.array([2, -1, 2]) / 3
+    start = desktop.points(CENTRE)
+    desktop.run(NAMES[4], start_points=start, heading=heading, steps=100, model=first)
+    assert array_of(first, "Velocity")[0] == pytest.approx(heading, abs=0.01)
+    assert points_of(first)[0] == pytest.approx(CENTRE + 100 * heading, abs=12)
+    desktop.run(NAMES[4], start_model=first, max_force=0, steps=10, model=second)
+    assert points_of(second) - points_of(first) == pytest.approx(10 * heading[None], abs=0.1)
+
+
+POSTER = np.random.default_rng(8).integers(0, 256, (12, 40, 3), np.uint8)
+
+
+@pytest.fixture(params=["VectorVolume", "ScalarVolume"])
+def stereo(desktop, tmp_path, request):
+    """Two crops of a flat poster, 8 pixels apart, as nodes. slicer-core reads no PNG."""
+    poster = POSTER if request.param == "VectorVolume" else POSTER[..., 0]
+
+    def load(pixels, kind=request.param):
+        image = sitk.GetImageFromArray(pixels[None], isVector=pixels.ndim == 3)
+        sitk.WriteImage(image, tmp_path / "picture.nrrd")
+        node = desktop.new(kind)
+        storage = desktop.new("VolumeArchetypeStorage")
+        storage.SetFileName(str(tmp_path / "picture.nrrd"))
+        assert storage.ReadData(node)
+        return node
+
+    nodes = {"left": load(poster[:, :32]), "right": load(poster[:, 8:])}
+    nodes["left_disparity"] = load(np.full((12, 32), 16, np.uint8), "ScalarVolume")
+    return poster, {**nodes, "scale": 0.5, "output": desktop.new(request.param)}
+
+
+def test_views_are_one_a_stack_or_a_quilt(desktop, stereo, tmp_path):
+    poster, nodes = stereo
+
+    def run(**values):
+        views = desktop.run(NAMES[5], **nodes, **values)["views"]
+        return views, slicer.util.arrayFromVolume(nodes["output"])
+
+    crops = [poster[:, shift : shift + 32] for shift in (0, 2, 4, 6, 8)]
+    np.testing.assert_equal(run(at=0.25), (1, crops[1][None]))
+    np.testing.assert_equal(run(make="quilt", columns=1, rows=3), (3, np.vstack(crops[::-2])[None]))
+    nodes["left"].SetKToRASDirection(0, 0, -1)
+    np.testing.assert_equal(run(make="stack", count=5), (5, np.array(crops)))
+    lens = {"focal": [64, 64], "centre": [15.5, 5.5], "rotation": np.eye(3).tolist()}
+    cameras = {
+        "left": {**lens, "translation": [0, 0, 0]},
+        "right": {**lens, "translation": [-1, 0, 0]},
+    }
+    (tmp_path / "cameras.json").write_text(json.dumps(cameras), "utf-8-sig")
+    np.testing.assert_equal(
+        run(cameras=tmp_path / "cameras.json")[1][0, :, 4:-4], crops[2][:, 4:-4]
+    )
+    cameras["views"] = [{**lens, "translation": [-x, 0, 0]} for x in (0.75, 0.25)]
+    (tmp_path / "cameras.json").write_text(json.dumps(cameras))
+    count, listed = run(cameras=tmp_path / "cameras.json")
+    np.testing.assert_equal((count, listed[:, :, 6:-6]), (2, np.array(crops)[[3, 1], :, 6:-6]))
+
+
+LENS = {"focal": [9, 9], "centre": [4, 4], "rotation": np.eye(3).tolist(), "translation": [0] * 3}
+
+
+@pytest.mark.parametrize(
+    ("cameras", "cause"),
+    [
+        ([LENS, LENS], "the file must be an object"),
+        ({"left": LENS, "right": LENS, "veiws": []}, 'unknown key "veiws"'),
+        ({"left": LENS, "right": {"focal": [9, 9], "centre": [4, 4]}}, 'camera has no "rotation"'),
+        ({"left": LENS, "right": LENS, "views": [LENS] * 2}, "2 views, and the quilt holds 48"),
+    ],
+)
+def test_a_wrong_file_of_cameras_is_explained(desktop, scan, tmp_path, cameras, cause):
+    (path := tmp_path / "cameras.json").write_text(json.dumps(cameras))
+    nodes = dict.fromkeys(["left", "right", "left_disparity", "output"], scan)
+    assert cause in desktop.fail(NAMES[5], cameras=path, make="quilt", **nodes)
+
+
+def test_the_point_and_view_modules_name_the_cause(desktop, scan):
+    model, one = desktop.new("Model"), desktop.points(CENTRE)
+    ball_model = desktop.new("Model")
+    ball_model.SetAndObservePolyData(vtk.vtkSphereSource()())
+    empty = desktop.volume(np.zeros(SHAPE, np.uint8), "LabelMapVolume")
+    assert "to search among" in desktop.fail(NAMES[3], query_points=one)
+    assert "the other to None" in desktop.fail(NAMES[3], model=ball_model, points=one)
+    assert "no neighbours" in desktop.fail(NAMES[3], points=one)
+    assert "empty" in desktop.fail(NAMES[4], within=empty, model=model)
+    assert "choose the segmentation" in desktop.fail(NAMES[4], labels="aorta", model=model)
+    assert "the label 52" in desktop.fail(NAMES[4], within=empty, labels="0,52", model=model)
+    pair = dict.fromkeys(["left", "right", "left_disparity"], scan)
+    assert "one slice, not 24" in desktop.fail(NAMES[5], output=desktop.new("ScalarVolume"), **pair)

@@ -4,11 +4,12 @@ The process has no scene, so this uses the SimpleITK and VTK that come with Slic
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import SimpleITK as sitk
 
 import hauberk
@@ -40,6 +41,10 @@ def read_labels(path: str) -> Any:
     return image
 
 
+def placed_like(image: Any, array: Any) -> hauberk.Volume:
+    return hauberk.Volume(array, image.GetSpacing(), image.GetOrigin(), image.GetDirection())
+
+
 def read_mask(path: str | None) -> Any:
     """What lies in any segment or label."""
     if path is None:
@@ -47,8 +52,7 @@ def read_mask(path: str | None) -> Any:
     image = read_image(path)
     if image.GetNumberOfComponentsPerPixel() == 1:
         return image
-    inside = sitk.GetArrayViewFromImage(image).any(axis=-1)
-    return hauberk.Volume(inside, image.GetSpacing(), image.GetOrigin(), image.GetDirection())
+    return placed_like(image, sitk.GetArrayViewFromImage(image).any(axis=-1))
 
 
 def label_numbers(text: str | None, segmentation: Any) -> list[int]:
@@ -127,6 +131,23 @@ def read_model(path: str) -> Any:
     if model.GetNumberOfStrips() > 0 or model.GetPolys().IsHomogeneous() not in (0, 3):
         model = vtkTriangleFilter()(model)
     return model
+
+
+def read_points(path: str | None, points: Sequence[Sequence[float]], role: str) -> Any:
+    """A `vtkPolyData` of whichever was chosen, a model or a point list; None for neither."""
+    from vtkmodules.util.numpy_support import numpy_to_vtk
+    from vtkmodules.vtkCommonCore import vtkPoints
+    from vtkmodules.vtkCommonDataModel import vtkPolyData
+    from vtkmodules.vtkFiltersGeneral import vtkVertexGlyphFilter
+
+    if path and points:
+        raise ValueError(f"choose a model or a point list {role}, and set the other to None")
+    if not points:
+        return read_model(path) if path else None
+    model = vtkPolyData()
+    model.SetPoints(vtkPoints())
+    model.GetPoints().SetData(numpy_to_vtk(np.array(points, float), deep=True))
+    return vtkVertexGlyphFilter()(model)
 
 
 def write_model(model: Any, path: str) -> None:

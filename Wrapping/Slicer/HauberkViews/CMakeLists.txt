@@ -1,0 +1,1 @@
+SlicerMacroBuildScriptedCLI(NAME HauberkViews)

@@ -1,0 +1,49 @@
+"""The work of the module HauberkFlock."""
+
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+import hauberk
+
+from . import cli, cli_files
+
+_RULES = ("neighbours", "separation", "alignment", "cohesion", "spacing", "max_speed", "max_force")
+
+
+def _mask(options: Namespace) -> Any:
+    if not (options.labels or "").strip():
+        return cli_files.read_mask(options.within)
+    image = cli_files.read_labels(options.within) if options.within else None
+    labels = cli_files.label_numbers(options.labels, image)
+    voxels = sitk.GetArrayViewFromImage(image)
+    inside = np.isin(voxels, labels)
+    if missing := sorted({*labels} - {*np.unique(voxels[inside]).tolist()}):
+        raise ValueError(f"no voxel of the segmentation has the label {missing[0]}")
+    return cli_files.placed_like(image, inside)
+
+
+def work(options: Namespace) -> cli.Results:
+    with cli.stage("Read", 0, 0.1):
+        mask = _mask(options)
+        start = cli_files.read_points(options.start_model, options.start_points, "to start from")
+    velocities = None if start is None else start.GetPointData().GetArray("Velocity")
+    right, anterior, superior = options.heading
+    with cli.stage("Flock", 0.1, 0.9) as progress:
+        flock = hauberk.Flock(
+            options.agents if start is None else vtk_to_numpy(start.GetPoints().GetData()),
+            None if velocities is None else vtk_to_numpy(velocities),
+            within=mask,
+            heading=(-right, -anterior, superior),
+            seed=options.seed,
+            **{name: getattr(options, name) for name in _RULES},
+            **cli.computing(options),
+        )
+        flock.progress = progress
+        flock.step(options.steps)
+    with cli.stage("Write", 0.9, 1):
+        cli_files.write_model(flock.to_vtk(), options.model)
+    return {"points": len(flock), "mean_speed": np.linalg.norm(flock.velocities, axis=1).mean()}
