@@ -1,17 +1,23 @@
-"""What Python adds to a call, on an image of one voxel; its copies; and a drag on Slicer's nodes.
+"""Times the wheel.
 
-The drag needs slicer-core, and the abdomen CT in HAUBERK_TEST_DATA.
+calls       what Python adds to a call, on an image of one voxel, and what it copies
+markup      a drag on Slicer's nodes; it needs the abdomen CT in HAUBERK_TEST_DATA
+neighbours  the 16 nearest of a million points, beside SciPy's cKDTree, both on 2 threads
 """
 
+import argparse
 import os
 import statistics
 import time
 import timeit
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import hauberk
 
@@ -97,10 +103,66 @@ def time_markup(folder: Path, with_segments: bool) -> None:
     logic.close()
 
 
-if __name__ == "__main__":
-    print("| Work | Result |\n|---|--:|")
-    time_calls()
-    count_copies()
+def time_markups() -> None:
     if "HAUBERK_TEST_DATA" in os.environ:
         for with_segments in (False, True):
             time_markup(Path(os.environ["HAUBERK_TEST_DATA"], "abdomen"), with_segments)
+
+
+def point_sets(count: int) -> dict[str, NDArray[np.float64]]:
+    random = np.random.default_rng(1)
+    centres, widths = random.random((100, 3)), 10 ** random.uniform(-4, -2, (100, 1))
+    cluster = random.integers(0, 100, count)
+    normal = random.normal(size=(count, 3))
+    return {
+        "uniform": random.random((count, 3)),
+        "clustered": centres[cluster] + widths[cluster] * normal,
+        "surface": normal / np.linalg.norm(normal, axis=1, keepdims=True),
+    }
+
+
+def time_neighbours(count: int = 1_000_000, k: int = 16, threads: int = 2) -> None:
+    """Each time is the least of three, for building and querying, from host to host."""
+    from scipy.spatial import cKDTree
+
+    def with_scipy(points: NDArray[np.float64]) -> Any:
+        return cKDTree(points).query(points, k, workers=threads)
+
+    ways = {
+        f"cKDTree on {threads} threads": with_scipy,
+        f"Hauberk on {threads} threads": partial(
+            hauberk.neighbours, k=k, device="cpu", threads=threads
+        ),
+    }
+    if not hauberk.cards()[0].problem:
+        ways["Hauberk on the card"] = partial(hauberk.neighbours, k=k, device="cuda")
+    for shape, points in point_sets(count).items():
+        distances = []
+        for name, find in ways.items():
+            seconds = []
+            for _ in range(3):
+                began = time.perf_counter()
+                found = find(points)
+                seconds.append(time.perf_counter() - began)
+            distances.append(found[0])
+            np.testing.assert_allclose(distances[-1], distances[0], rtol=1e-12)
+            work = f"{k} neighbours of {count:,} {shape} points, {name}"
+            print(f"| {work} | {min(seconds) * 1e3:.0f} ms |", flush=True)
+
+
+SUITES = {
+    "calls": (time_calls, count_copies),
+    "markup": (time_markups,),
+    "neighbours": (time_neighbours,),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("suites", nargs="*", choices=SUITES, help="default: all")
+    suites = parser.parse_args().suites or SUITES
+    print("| Work | Result |\n|---|--:|")
+    for suite in suites:
+        for work in SUITES[suite]:
+            work()
