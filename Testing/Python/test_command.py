@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
 import hauberk
@@ -27,11 +28,15 @@ def assert_image(image, path):
     np.testing.assert_allclose(image.GetOrigin(), written.GetOrigin())
 
 
-def assert_mesh(mesh, path):
+def read_model(path):
     reader = vtkXMLPolyDataReader()
     reader.SetFileName(str(path))
     reader.Update()
-    written = hauberk.Mesh.from_vtk(reader.GetOutput())
+    return reader.GetOutput()
+
+
+def assert_mesh(mesh, path):
+    written = hauberk.Mesh.from_vtk(read_model(path))
     assert len(mesh.triangles) > 0
     np.testing.assert_array_equal(mesh.points, written.points)
     np.testing.assert_array_equal(mesh.triangles, written.triangles)
@@ -77,6 +82,35 @@ def test_deform(files, command):
     assert_image(body.transform(), "c.nrrd")
     assert_image(body.displacement(), "d.nrrd")
     assert_mesh(body.carry(body.drop_torn(hauberk.surface(files[0], -300))), "e.vtp")
+
+
+def test_neighbours(files, command):
+    command("surface", "ct.nrrd", "skin.vtp", "--iso", -300)
+    command("neighbours", "skin.vtp", "a.vtp", "-k", 5)
+    found = hauberk.neighbours(hauberk.surface(files[0], -300).points, 5, exclude_self=True)
+    written = read_model("a.vtp").GetPointData()
+    for array, name in zip(found, ["Distances", "Neighbours"], strict=True):
+        np.testing.assert_array_equal(array, vtk_to_numpy(written.GetArray(name)))
+
+
+def test_flock(files, command):
+    command("flock", "--agents", 90, "a.vtp", "--within", "labels.nrrd", "--label", 5, "--steps", 9)
+    flock = hauberk.Flock(90, within=files[1], label=5)
+    flock.step(9)
+    written = read_model("a.vtp").GetPoints().GetData()
+    np.testing.assert_array_equal(flock.positions, vtk_to_numpy(written))
+
+
+def test_views(command, tmp_path):
+    pictures = np.random.default_rng(2).integers(0, 256, (3, 20, 30), np.uint8)
+    flags = []
+    for picture, name in zip(pictures, ["left", "right", "left-disparity"], strict=True):
+        sitk.WriteImage(sitk.GetImageFromArray(picture), tmp_path / f"{name}.png")
+        flags += [f"--{name}", f"{name}.png"]
+    command("views", *flags, "--scale", "1/64", "--quilt", "3x2", "out")
+    (written,) = (tmp_path / "out").iterdir()
+    quilt = hauberk.views(*pictures, scale=1 / 64, quilt=(3, 2))
+    np.testing.assert_array_equal(quilt, sitk.GetArrayFromImage(sitk.ReadImage(written)))
 
 
 @pytest.mark.parametrize("scan", ["torso", "chest"])

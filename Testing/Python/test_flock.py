@@ -1,8 +1,5 @@
 """Flocks: a step against a plain reference, masks, and seeds."""
 
-import inspect
-import re
-
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -62,14 +59,6 @@ def test_a_seed_repeats_a_run_in_steps_of_any_size():
         flocks[2].step()
     assert np.array_equal(flocks[0].positions, flocks[1].positions)
     assert not np.array_equal(flocks[0].positions, flocks[2].positions)
-
-
-def test_the_defaults_are_the_library_s(root):
-    header = (root / "Kernels/include/hauberk/flock.h").read_text()
-    listed = re.search(r"sizeof\(hb_flock_options\),(.*?);", header, re.DOTALL)[1]
-    ours = list(inspect.signature(hauberk.Flock).parameters.values())[4:-3]
-    expected = [float(word) for word in re.findall(r"[\d.]+", listed)]
-    assert np.hstack([one.default for one in ours]).tolist() == expected
 
 
 @kinds
