@@ -26,6 +26,8 @@ add_library(Hauberk::kernels ALIAS hauberk_kernels)
 set_target_properties(hauberk_kernels PROPERTIES
   OUTPUT_NAME hauberk
   EXPORT_NAME kernels
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
   C_STANDARD 11
   CXX_STANDARD 17
   POSITION_INDEPENDENT_CODE ON
@@ -86,3 +88,6 @@ file(CONFIGURE OUTPUT generated/presets.inc CONTENT "@entries@" @ONLY)
 
 install(TARGETS hauberk_kernels EXPORT HauberkTargets)
 install(DIRECTORY include/hauberk TYPE INCLUDE)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()

@@ -1,10 +1,18 @@
 find_package(GTest REQUIRED)
-find_package(osqp REQUIRED)
+find_package(osqp QUIET)
 
-add_library(hauberk_test_support STATIC Support/fixture.cpp Support/least_energy.cpp)
+add_library(hauberk_test_support STATIC Support/fixture.cpp)
 target_include_directories(hauberk_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hauberk_test_support PUBLIC Hauberk::kernels GTest::gtest GTest::gtest_main)
-target_link_libraries(hauberk_test_support PRIVATE osqp::osqp)
+if(osqp_FOUND)
+  target_sources(hauberk_test_support PRIVATE Support/least_energy.cpp)
+  target_link_libraries(hauberk_test_support PRIVATE osqp::osqp)
+else()
+  target_sources(hauberk_test_support PRIVATE Support/no_least_energy.cpp)
+endif()
+
+add_test(NAME Install.AnotherProjectBuildsAndRunsTheExamples
+  COMMAND ${CMAKE_COMMAND} -Dfrom=${CMAKE_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/Install/check.cmake)
 
 add_subdirectory(Kernels)
 if(HAUBERK_MODULE)

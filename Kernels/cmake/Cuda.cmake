@@ -8,10 +8,30 @@ if(NOT DEFINED HAUBERK_CUDA)
 endif()
 option(HAUBERK_CUDA "Build the CUDA kernels" ${hauberk_has_toolkit})
 
+# Machine code for the first card of each generation from Volta on, which its later cards run too,
+# and PTX for generations to come.
+function(hauberk_build_for_every_card)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code
+    OUTPUT_VARIABLE listed COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+" capabilities "${listed}")
+  list(SORT capabilities COMPARE NATURAL)
+  set(next 70)
+  foreach(capability IN LISTS capabilities)
+    if(capability GREATER_EQUAL next)
+      list(APPEND firsts ${capability})
+      math(EXPR next "${capability} / 10 * 10 + 10")
+    endif()
+  endforeach()
+  list(JOIN firsts "-real;" cards)
+  set(CMAKE_CUDA_ARCHITECTURES "${cards}" CACHE STRING "The cards to build for" FORCE)
+endfunction()
+
 if(HAUBERK_CUDA)
-  # The driver compiles the Turing code for any later card that has no code of its own here.
-  set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "The cards to build for")
+  set(hauberk_chosen_cards "${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}")
   enable_language(CUDA)
+  if(hauberk_chosen_cards STREQUAL "")
+    hauberk_build_for_every_card()
+  endif()
   set(CMAKE_CUDA_STANDARD 17)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 endif()

@@ -1,3 +1,6 @@
+add_executable(hauberk-ball ball.c)
+target_link_libraries(hauberk-ball PRIVATE Hauberk::kernels $<$<BOOL:${UNIX}>:m>)
+
 add_executable(hauberk-example press_sphere.cxx)
 target_link_libraries(hauberk-example PRIVATE Hauberk::itk)
 target_compile_options(hauberk-example PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)

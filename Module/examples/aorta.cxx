@@ -78,7 +78,8 @@ int main(int count, char **words) try {
   auto flow = Flocking::New();
   flow->SetInput(inlet->GetOutput());
   flow->SetMaskImage(aorta->GetOutput());
-  flow->SetHeading(Flocking::VectorType(std::array<double, 3>{0, 0, -1})); // to the feet
+  const double to_the_feet[] = {0, 0, -1};
+  flow->SetHeading(Flocking::VectorType(to_the_feet));
   flow->SetCohesion(0.2);
   flow->SetSpacing(3);
 

@@ -6,9 +6,11 @@
 #include <vtkPointData.h>
 #include <vtkPolyData.h>
 #include <vtkPolyDataNormals.h>
-#include <vtkSurfaceNets3D.h>
 #include <vtkUnsignedCharArray.h>
 #include <vtkWindowedSincPolyDataFilter.h>
+#if __has_include(<vtkSurfaceNets3D.h>)
+#include <vtkSurfaceNets3D.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -80,6 +82,7 @@ std::function<int64_t()> slicers_way(const Labels &labels, double smoothing) {
   };
 }
 
+#if __has_include(<vtkSurfaceNets3D.h>)
 std::function<int64_t()> surface_nets(const Labels &labels) {
   return [&labels, boxes = boxes_of(labels)]() -> int64_t {
     vtkNew<vtkUnsignedCharArray> voxels;
@@ -102,5 +105,8 @@ std::function<int64_t()> surface_nets(const Labels &labels) {
     return nets->GetOutput()->GetNumberOfPolys();
   };
 }
+#else
+std::function<int64_t()> surface_nets(const Labels & /*labels*/) { return {}; }
+#endif
 
 } // namespace bench

@@ -11,7 +11,7 @@ using Labels = support::Image<uint8_t>;
 // labels' boxes are found beforehand, as Slicer has them.
 std::function<int64_t()> slicers_way(const Labels &labels, double smoothing);
 
-// All labels, unsmoothed. Two labels share the triangles between them.
+// All labels, unsmoothed. Two labels share the triangles between them. Empty before VTK 9.3.
 std::function<int64_t()> surface_nets(const Labels &labels);
 
 } // namespace bench

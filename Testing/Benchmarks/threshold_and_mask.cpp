@@ -34,7 +34,7 @@ template <unsigned Dimension, typename T> auto as_itk(const T *voxels, const hb_
   std::copy_n(grid.size, Dimension, size.begin());
   image->SetRegions(size);
   image->GetPixelContainer()->SetImportPointer(const_cast<T *>(voxels),
-                                               size.CalculateProductOfElements());
+                                               image->GetBufferedRegion().GetNumberOfPixels());
   return image;
 }
 

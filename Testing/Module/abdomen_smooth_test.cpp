@@ -6,6 +6,7 @@
 #include <vtkNew.h>
 #include <vtkPoints.h>
 #include <vtkPolyData.h>
+#include <vtkVersion.h>
 #include <vtkWindowedSincPolyDataFilter.h>
 
 using namespace support;
@@ -88,6 +89,10 @@ double farthest_from_vtk(const Mesh &rough, const Mesh &mesh, double factor) {
 HAUBERK_ON_EACH_PATH(RealSmooth);
 
 TEST_P(RealSmooth, WithoutTheGuardMatchesVtk) {
+  if (std::pair{vtkVersion::GetVTKMajorVersion(), vtkVersion::GetVTKMinorVersion()} <
+      std::pair{9, 4}) {
+    GTEST_SKIP() << "this VTK may use Hamming's window, and Slicer's uses Nuttall's";
+  }
   for (const double factor : {0.1, 0.5, 1.0}) {
     const Mesh mesh = smoothed(factor, false, false);
     double farthest = 0;
