@@ -1,8 +1,10 @@
 // A body's life, and its exchanges with physical space.
 #include "chainmail/body.h"
 
+#include "chainmail/retreat.h"
 #include "chainmail/steps.h"
 #include "materials/materials.h"
+#include "runtime/fallback.h"
 #include "runtime/geometry.h"
 #include "runtime/pixel.h"
 
@@ -117,6 +119,11 @@ static hb_status build(hb_body *body, const hb_volume *scan, const hb_body_optio
   HB_TRY(hb_plan_blocks(context, &scan->grid, options->element_size, &body->blocks));
   body->grid = body->blocks.elements;
   HB_TRY(lay_out(body));
+  // Wherever the body lives, the host has its elements and, at first, each voxel's material.
+  HB_TRY(hb_check_room(context, HB_MEMORY_HOST,
+                       (double)hb_grid_voxels(&scan->grid) +
+                           (double)body->lattice.count * sizeof(hb_element),
+                       "the body"));
   hb_volume voxels;
   HB_TRY(classify_voxels(context, scan, options, &voxels));
   uint8_t *numbers = voxels.data;
@@ -130,6 +137,8 @@ static hb_status build(hb_body *body, const hb_volume *scan, const hb_body_optio
   hb_workload workload = {elements * 2e-3, 10 + elements * 1e-5, 0, 0};
   hb_workload_add(&workload, scan->memory, hb_volume_bytes(scan));
   HB_TRY(hb_choose(context, &workload, &body->memory));
+  HB_TRY(hb_check_room(context, body->memory, elements * (sizeof(hb_element) + 3 * sizeof(int32_t)),
+                       "the body"));
   HB_TRY(link_and_fix(body, options, numbers));
   HB_TRY(allocate_state(body));
   return hb_find_anchors(body, &body->pieces[HB_FIXED_PIECE]);
@@ -148,6 +157,7 @@ static hb_status create(hb_context *context, const hb_volume *scan, const hb_bod
   HB_SCRATCH(context, HB_MEMORY_HOST, body, 1);
   memset(body, 0, sizeof *body);
   body->context = context;
+  body->automatic = hb_is_automatic(context);
 
   hb_materials *preset = NULL;
   hb_stage(context, 0, 0);
@@ -168,7 +178,7 @@ static hb_status create(hb_context *context, const hb_volume *scan, const hb_bod
 
 hb_status hb_body_create(hb_context *context, const hb_volume *scan, const hb_body_options *options,
                          hb_body **body) {
-  HB_CALL(context, create(context, scan, options, body));
+  HB_CALL_OR_CPU(context, create(context, scan, options, body));
 }
 
 void hb_body_destroy(hb_body *body) {
@@ -243,5 +253,5 @@ static hb_status write_displacement(hb_body *body, float *vectors, hb_memory mem
 }
 
 hb_status hb_body_displacement(hb_body *body, float *vectors, hb_memory memory) {
-  HB_CALL(hb_body_context(body), write_displacement(body, vectors, memory));
+  HB_BODY_CALL(body, write_displacement(body, vectors, memory));
 }

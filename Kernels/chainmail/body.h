@@ -49,6 +49,7 @@ typedef struct hb_grip {
 struct hb_body {
   hb_context *context;
   hb_memory memory;
+  bool automatic; // made under HB_DEVICE_AUTO
   hb_grid grid;
   hb_blocks blocks; // the scan's voxels in each element
   hb_lattice lattice;
@@ -83,8 +84,13 @@ HB_EXTERN hb_status hb_let_go(hb_body *body, int number);
 // Frees a handle's elements and envelopes, and leaves HB_HELD as it is.
 HB_EXTERN void hb_drop_handle(hb_body *body, int number);
 
+// Frees a handle's envelopes. Its next drag finds them again.
+HB_EXTERN void hb_drop_grip(hb_body *body, int number);
+
 // Call when the links or the rest shape change.
 HB_EXTERN void hb_outdate_envelopes(hb_body *body);
+
+HB_EXTERN hb_status hb_check_sweeps(hb_context *context, int sweeps);
 
 // Wakes every tile for relaxation.
 HB_EXTERN hb_status hb_stir_everything(hb_body *body);

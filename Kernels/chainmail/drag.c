@@ -2,6 +2,7 @@
 #include "chainmail/drag.h"
 
 #include "chainmail/reach.h"
+#include "chainmail/retreat.h"
 
 void hb_outdate_envelopes(hb_body *body) {
   for (int number = 0; number < HB_MAX_HANDLES; ++number) {
@@ -66,7 +67,7 @@ static hb_status grab(hb_body *body, const hb_handle *handle, int *number) {
 }
 
 hb_status hb_body_grab(hb_body *body, const hb_handle *handle, int *number) {
-  HB_CALL(hb_body_context(body), grab(body, handle, number));
+  HB_BODY_CALL(body, grab(body, handle, number));
 }
 
 static hb_status clamp(hb_body *body, int number, const int32_t by[3]) {
@@ -112,5 +113,5 @@ static hb_status drag(hb_body *body, const hb_move *moves, int move_count, hb_re
 }
 
 hb_status hb_body_drag(hb_body *body, const hb_move *moves, int move_count, hb_reach *reach) {
-  HB_CALL(hb_body_context(body), drag(body, moves, move_count, reach));
+  HB_BODY_CALL(body, drag(body, moves, move_count, reach));
 }

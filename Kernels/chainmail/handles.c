@@ -1,5 +1,6 @@
 // Choosing a handle's elements, taking hold of them, and letting go.
 #include "chainmail/ball.h"
+#include "chainmail/retreat.h"
 #include "chainmail/steps.h"
 
 #include <inttypes.h>
@@ -132,15 +133,19 @@ static hb_status hold(hb_body *body, const hb_handle *given, int *number) {
 }
 
 hb_status hb_body_hold(hb_body *body, const hb_handle *handle, int *number) {
-  HB_CALL(hb_body_context(body), hold(body, handle, number));
+  HB_BODY_CALL(body, hold(body, handle, number));
 }
 
-void hb_drop_handle(hb_body *body, int number) {
-  hb_drop_piece(body, &body->pieces[number]);
+void hb_drop_grip(hb_body *body, int number) {
   for (int f = 0; f < HB_WAVE_FIELDS; ++f) {
     hb_release(body->context, body->grips[number].envelopes[f]);
   }
   body->grips[number] = (hb_grip){0};
+}
+
+void hb_drop_handle(hb_body *body, int number) {
+  hb_drop_piece(body, &body->pieces[number]);
+  hb_drop_grip(body, number);
 }
 
 hb_status hb_let_go(hb_body *body, int number) {

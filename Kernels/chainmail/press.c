@@ -3,6 +3,7 @@
 // One wave from the fixed tissue gives the room that every element has in the press's direction.
 // The skin, as seen from that side, is then tried outwards from its centre.
 #include "chainmail/ball.h"
+#include "chainmail/retreat.h"
 #include "chainmail/wave.h"
 
 #include <stdlib.h>
@@ -198,5 +199,5 @@ static hb_status find_press(hb_body *body, hb_side side, double depth, double ra
 
 hb_status hb_body_find_press(hb_body *body, hb_side side, double depth, double radius,
                              double point[3], double by[3]) {
-  HB_CALL(hb_body_context(body), find_press(body, side, depth, radius, point, by));
+  HB_BODY_CALL(body, find_press(body, side, depth, radius, point, by));
 }

@@ -1,6 +1,8 @@
 // A pull: finds how much of the moves fits, and then propagates them with the wave.
 #include "chainmail/reach.h"
 
+#include "chainmail/retreat.h"
+
 // The furthest that one of the handle's envelopes closes in on any other piece.
 static int32_t most_closing(const hb_body *body, const hb_motion *motion, int handle, int component,
                             int sign) {
@@ -86,5 +88,5 @@ static hb_status pull(hb_body *body, const hb_move *moves, int move_count, hb_re
 }
 
 hb_status hb_body_pull(hb_body *body, const hb_move *moves, int move_count, hb_reach *reach) {
-  HB_CALL(hb_body_context(body), pull(body, moves, move_count, reach));
+  HB_BODY_CALL(body, pull(body, moves, move_count, reach));
 }

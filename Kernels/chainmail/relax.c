@@ -57,10 +57,19 @@ hb_status hb_stir_everything(hb_body *body) {
                  (size_t)hb_tile_count(&body->lattice));
 }
 
-static hb_status relax(hb_body *body, int sweeps) {
+hb_status hb_check_sweeps(hb_context *context, int sweeps) {
   if (sweeps < 0) {
-    return HB_FAIL(body->context, HB_ERROR_ARGUMENT, "the number of sweeps is negative");
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the number of sweeps is negative");
   }
+  if (sweeps > HB_MOST_SWEEPS) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "there can be at most %d sweeps, not %d",
+                   HB_MOST_SWEEPS, sweeps);
+  }
+  return HB_OK;
+}
+
+static hb_status relax(hb_body *body, int sweeps) {
+  HB_TRY(hb_check_sweeps(body->context, sweeps));
   HB_TRY(hb_resume(body->context, body->memory));
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     if (sweep % SWEEPS_AHEAD == SWEEPS_AHEAD - 1) {

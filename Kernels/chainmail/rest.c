@@ -1,6 +1,8 @@
 // Changing the rest shape: committing the present one, and going back to the scan's.
 #include "chainmail/steps.h"
 
+#include "chainmail/retreat.h"
+
 #include <string.h>
 
 // The least shift at which an offset fits a component of the rest shape, once rounded.
@@ -43,7 +45,7 @@ static hb_status commit(hb_body *body) {
   return HB_OK;
 }
 
-hb_status hb_body_commit(hb_body *body) { HB_CALL(hb_body_context(body), commit(body)); }
+hb_status hb_body_commit(hb_body *body) { HB_BODY_CALL(body, commit(body)); }
 
 // The anchors come first, as only they can fail for want of memory.
 static hb_status heal(hb_body *body) {
@@ -80,4 +82,4 @@ static hb_status reset(hb_body *body) {
   return body->uncut != NULL ? heal(body) : HB_OK;
 }
 
-hb_status hb_body_reset(hb_body *body) { HB_CALL(hb_body_context(body), reset(body)); }
+hb_status hb_body_reset(hb_body *body) { HB_BODY_CALL(body, reset(body)); }

@@ -2,6 +2,7 @@
 #include "chainmail/surgery.h"
 
 #include "chainmail/body.h"
+#include "chainmail/retreat.h"
 
 HB_DEFINE_FOLD(hb_cut_links)
 HB_DEFINE_MAP(hb_separate)
@@ -98,7 +99,7 @@ static hb_status detach(hb_body *body, const hb_volume *segmentation, const int6
 
 hb_status hb_body_detach(hb_body *body, const hb_volume *segmentation, const int64_t *labels,
                          int label_count) {
-  HB_CALL(hb_body_context(body), detach(body, segmentation, labels, label_count));
+  HB_BODY_CALL(body, detach(body, segmentation, labels, label_count));
 }
 
 // Makes a piece of what carving will leave of another.
@@ -155,5 +156,5 @@ static hb_status carve(hb_body *body, const hb_volume *mask) {
 }
 
 hb_status hb_body_carve(hb_body *body, const hb_volume *mask) {
-  HB_CALL(hb_body_context(body), carve(body, mask));
+  HB_BODY_CALL(body, carve(body, mask));
 }

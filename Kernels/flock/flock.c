@@ -4,6 +4,7 @@
 #include "flock/start.h"
 #include "flock/steer.h"
 #include "neighbours/search.h"
+#include "runtime/fallback.h"
 
 #include <inttypes.h>
 
@@ -19,9 +20,13 @@ HB_DEFINE_MAP(hb_steer)
 // milliseconds, after which a cancel takes effect.
 #define WORK_AHEAD 1e8
 
+// The least that an agent takes besides its neighbours: two states, and its place in a step's tree.
+#define AGENT_BYTES 96
+
 struct hb_flock {
   hb_context *context;
   hb_steer_step step;
+  bool automatic; // made under HB_DEVICE_AUTO
 };
 
 static hb_status check_options(hb_context *context, const hb_flock_options *options) {
@@ -108,6 +113,8 @@ static hb_status create(hb_context *context, const hb_agents *start, const hb_vo
   step.found.k = (int)HB_CLAMP(start->count - 1, 1, step.options.neighbours);
   HB_TRY(choose_device(context, start, within, step.found.k, &step.found.memory));
   const hb_memory where = step.found.memory;
+  const double agent_bytes = AGENT_BYTES + (double)sizeof(int32_t) * step.found.k;
+  HB_TRY(hb_check_room(context, where, agent_bytes * (double)start->count, "the flock"));
   HB_SCRATCH(context, where, step.found.indices, start->count * step.found.k);
   hb_agents *const states[] = {&step.now, &step.next};
   for (int i = 0; i < 2; ++i) {
@@ -118,14 +125,14 @@ static hb_status create(hb_context *context, const hb_agents *start, const hb_vo
   HB_TRY(hb_start_agents(context, start, within, &step.options, &step.now, &step.walls));
   HB_TRY(hb_catch_up(context));
   HB_SCRATCH(context, HB_MEMORY_HOST, *made, 1);
-  **made = (hb_flock){context, step};
+  **made = (hb_flock){context, step, hb_is_automatic(context)};
   each_block(*made, keep);
   return HB_OK;
 }
 
 hb_status hb_flock_create(hb_context *context, const hb_agents *start, const hb_volume *within,
                           const hb_flock_options *options, hb_flock **flock) {
-  HB_CALL(context, create(context, start, within, options, flock));
+  HB_CALL_OR_CPU(context, create(context, start, within, options, flock));
 }
 
 void hb_flock_destroy(hb_flock *flock) {
@@ -140,7 +147,26 @@ static hb_context *context_of(const hb_flock *flock) {
   return flock != NULL ? flock->context : NULL;
 }
 
-static hb_status advance(hb_context *context, hb_steer_step *step, int64_t steps) {
+static hb_status move_flock_to_host(hb_flock *flock) {
+  hb_steer_step *step = &flock->step;
+  if (step->now.memory == HB_MEMORY_HOST) {
+    return HB_OK;
+  }
+  const size_t vectors = vector_bytes(&step->now);
+  const int64_t *walls = step->walls.size;
+  const hb_array arrays[] = {{(void **)&step->now.positions, vectors},
+                             {(void **)&step->now.velocities, vectors},
+                             {(void **)&step->next.positions, vectors},
+                             {(void **)&step->next.velocities, vectors},
+                             HB_ARRAY(step->found.indices, step->now.count * step->found.k),
+                             HB_ARRAY(step->walls.inside, walls[0] * walls[1] * walls[2])};
+  HB_TRY(hb_move_to_host(flock->context, arrays, sizeof arrays / sizeof *arrays));
+  step->now.memory = step->next.memory = step->found.memory = HB_MEMORY_HOST;
+  return HB_OK;
+}
+
+// Goes on from the steps that are `done`, and counts them.
+static hb_status advance(hb_context *context, hb_steer_step *step, int64_t steps, int64_t *done) {
   if (steps < 0 || steps > HB_MOST_STEPS) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "a call can take 0 to %d steps, not %" PRId64,
                    HB_MOST_STEPS, steps);
@@ -149,7 +175,7 @@ static hb_status advance(hb_context *context, hb_steer_step *step, int64_t steps
   const int64_t count = step->now.count;
   HB_TRY(hb_resume(context, where));
   const int64_t ahead = 1 + (int64_t)(WORK_AHEAD / ((double)count * step->found.k));
-  for (int64_t taken = 0; taken < steps; ++taken) {
+  for (int64_t taken = *done; taken < steps; *done = ++taken) {
     if (where == HB_MEMORY_DEVICE && taken % ahead == ahead - 1) {
       HB_TRY(hb_catch_up(context));
     }
@@ -166,7 +192,9 @@ static hb_status advance(hb_context *context, hb_steer_step *step, int64_t steps
 }
 
 hb_status hb_flock_step(hb_flock *flock, int64_t steps) {
-  HB_CALL(context_of(flock), advance(flock->context, &flock->step, steps));
+  int64_t done = 0;
+  HB_CALL_OR_MOVE(context_of(flock), flock->automatic, move_flock_to_host(flock),
+                  advance(flock->context, &flock->step, steps, &done));
 }
 
 static hb_status read_out(hb_context *context, const hb_agents *now, const hb_agents *agents) {

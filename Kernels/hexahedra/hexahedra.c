@@ -1,6 +1,7 @@
 // Counts a body's hexahedra, and writes them into the caller's buffers.
 #include "hexahedra/hexahedra.h"
 
+#include "chainmail/retreat.h"
 #include "runtime/scan.h"
 
 #include <inttypes.h>
@@ -46,8 +47,7 @@ static hb_status count_hexahedra(hb_context *context, const hb_body *body, hb_he
 }
 
 hb_status hb_body_count_hexahedra(hb_body *body, hb_hexahedra *mesh) {
-  hb_context *context = hb_body_context(body);
-  HB_CALL(context, count_hexahedra(context, body, mesh));
+  HB_BODY_CALL(body, count_hexahedra(hb_body_context(body), body, mesh));
 }
 
 static hb_status fill(hb_context *context, hb_memory where, const hb_hexahedra *mesh,
@@ -107,6 +107,5 @@ static hb_status write_hexahedra(hb_context *context, const hb_body *body,
 }
 
 hb_status hb_body_write_hexahedra(hb_body *body, const hb_hexahedra *mesh) {
-  hb_context *context = hb_body_context(body);
-  HB_CALL(context, write_hexahedra(context, body, mesh));
+  HB_BODY_CALL(body, write_hexahedra(hb_body_context(body), body, mesh));
 }

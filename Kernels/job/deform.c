@@ -1,6 +1,7 @@
 // One deformation from start to end, and saying why it fell short.
+#include "job/deform.h"
+
 #include "chainmail/body.h"
-#include "hauberk/job.h"
 #include "runtime/call.h"
 
 static hb_status hold(hb_body *body, const hb_volume *segmentation, hb_pull *pull, hb_move *move) {
@@ -72,7 +73,13 @@ static hb_status settle(hb_body *body) {
             "element size is much quicker",
             elements / 1e6, elements * 170 / 1e9);
   }
-  return hb_body_settle(body);
+  const hb_status status = hb_body_settle(body);
+  if (status == HB_ERROR_MEMORY) {
+    return HB_FAIL(body->context, status,
+                   "%s to settle the tissue; use a larger element size, or a number of sweeps",
+                   hb_context_error(body->context));
+  }
+  return status;
 }
 
 static hb_status hold_and_pull(hb_body *body, const hb_deform_options *options, hb_move *moves,
@@ -88,17 +95,19 @@ static hb_status hold_and_pull(hb_body *body, const hb_deform_options *options, 
   return hb_body_pull(body, moves, count, &report->reach);
 }
 
+hb_status hb_check_deformation(hb_context *context, const hb_deform_options *options) {
+  if (options->pulls == NULL || options->pull_count < 1 || options->pull_count > HB_MAX_HANDLES) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "a deformation takes 1 to %d pulls", HB_MAX_HANDLES);
+  }
+  return options->sweeps == HB_SETTLE ? HB_OK : hb_check_sweeps(context, options->sweeps);
+}
+
 static hb_status deform(hb_body *body, const hb_deform_options *given, hb_deform_report *result) {
   hb_context *context = hb_body_context(body);
   hb_deform_options options = hb_deform_defaults();
   HB_TRY(hb_load_options(context, &options, given));
+  HB_TRY(hb_check_deformation(context, &options));
   const int count = options.pull_count;
-  if (options.pulls == NULL || count < 1 || count > HB_MAX_HANDLES) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT, "a deformation takes 1 to %d pulls", HB_MAX_HANDLES);
-  }
-  if (options.sweeps < 0 && options.sweeps != HB_SETTLE) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the number of sweeps is negative");
-  }
   hb_deform_report report = {.pull_count = count};
   hb_move moves[HB_MAX_HANDLES];
   int held = 0;

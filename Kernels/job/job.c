@@ -5,6 +5,7 @@
 #include "hauberk/resample.h"
 #include "hauberk/surface.h"
 #include "hauberk/threshold.h"
+#include "job/deform.h"
 #include "runtime/geometry.h"
 #include "runtime/pixel.h"
 
@@ -80,17 +81,21 @@ static hb_status make_surface(running *run) {
   return HB_OK;
 }
 
+static hb_deform_options deformation_of(const hb_job_options *job) {
+  hb_deform_options options = hb_deform_defaults();
+  options.pulls = job->pull_count != 0 ? job->pulls : &default_press;
+  options.pull_count = job->pull_count != 0 ? job->pull_count : 1;
+  options.sweeps = job->sweeps;
+  return options;
+}
+
 static hb_status deform_body(running *run) {
   hb_body_options tissue = hb_body_defaults();
   tissue.patient = run->masks_body ? &run->job->mask : NULL;
   tissue.element_size = run->options.element_size;
   hb_stage(run->context, 0, 0.2);
   HB_TRY(hb_body_create(run->context, &run->scan, &tissue, &run->body));
-  run->job->device = hb_body_device(run->body);
-  hb_deform_options options = hb_deform_defaults();
-  options.pulls = run->options.pull_count != 0 ? run->options.pulls : &default_press;
-  options.pull_count = run->options.pull_count != 0 ? run->options.pull_count : 1;
-  options.sweeps = run->options.sweeps;
+  const hb_deform_options options = deformation_of(&run->options);
   hb_stage(run->context, 0.2, 1);
   return hb_deform(run->body, &options, &run->job->deformation);
 }
@@ -163,6 +168,7 @@ static hb_status run_stages(running *run) {
     HB_TRY(hb_catch_up(run->context));
     *stages[i].ms = hb_now_ms() - start;
   }
+  job->device = hb_body_device(run->body);
   return HB_OK;
 }
 
@@ -175,6 +181,12 @@ static hb_status run_job(hb_context *context, const hb_volume *scan, const hb_jo
   running run = {.context = context, .options = hb_job_defaults()};
   HB_TRY(hb_load_options(context, &run.options, options));
   HB_TRY(hb_volume_check(context, scan, "the scan"));
+  const hb_deform_options deformation = deformation_of(&run.options);
+  HB_TRY(hb_check_deformation(context, &deformation));
+  // The results are a mask, the deformed scan and a vector for each voxel.
+  const size_t voxel_bytes = 1 + hb_pixel_size(scan->pixel) + 3 * sizeof(float);
+  HB_TRY(hb_check_room(context, HB_MEMORY_HOST,
+                       (double)hb_grid_voxels(&scan->grid) * (double)voxel_bytes, "the job"));
   run.masks_body = run.options.lower == -HUGE_VAL && run.options.upper == HUGE_VAL;
   hb_stage(context, 0, 0);
   HB_TRY(hb_volume_input(context, scan, HB_MEMORY_HOST, &run.scan));

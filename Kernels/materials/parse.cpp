@@ -25,6 +25,11 @@ const Preset presets[] = {
 #include "presets.inc"
 };
 
+// Far beyond any real file. The parser's memory does not come from the context, and quoting a value
+// in an error recurses.
+constexpr size_t most_bytes = size_t{4} << 20;
+constexpr int most_depth = 32;
+
 std::string as_written(const Json &value) { return value.dump(); }
 
 // The parser itself would keep the last of two equal keys, in silence.
@@ -32,6 +37,9 @@ Json read_json(const char *text, size_t length) {
   std::vector<std::set<std::string>> open_objects;
   int materials_begun = 0;
   const auto watch = [&](int depth, Json::parse_event_t event, const Json &parsed) {
+    if (depth > most_depth) {
+      throw std::invalid_argument("the materials have lists or objects nested too deeply");
+    }
     if (event == Json::parse_event_t::object_start) {
       open_objects.emplace_back();
       materials_begun += depth == 2;
@@ -181,6 +189,10 @@ hb_status parse(hb_context *context, const char *text, size_t length, hb_materia
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the text or the place for the materials is null");
   }
   *result = nullptr;
+  if (length > most_bytes) {
+    return HB_FAIL(context, HB_ERROR_DATA, "a materials file can have at most %zu bytes, not %zu",
+                   most_bytes, length);
+  }
   hb_materials *materials = nullptr;
   HB_SCRATCH(context, HB_MEMORY_HOST, materials, 1);
   *materials = {};

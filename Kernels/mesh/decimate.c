@@ -270,7 +270,7 @@ static hb_status run_rounds(hb_context *context, hb_fans *fans, double reduction
   return HB_OK;
 }
 
-// Lowers the counts of `mesh`, which is in host memory, and of the parts.
+// Lowers the counts of `mesh`, which is in host memory, and writes its parts.
 static hb_status reduce(hb_context *context, const hb_draft *draft, double reduction, hb_mesh *mesh,
                         hb_part *parts) {
   hb_fans fans;
@@ -279,7 +279,7 @@ static hb_status reduce(hb_context *context, const hb_draft *draft, double reduc
   HB_TRY(run_rounds(context, &fans, reduction));
   hb_store_fans(context, &fans);
   *mesh = fans.mesh;
-  for (int64_t i = 0; parts != NULL && i < fans.model_count; ++i) {
+  for (int64_t i = 0; i < fans.model_count; ++i) {
     parts[i] = fans.models[i].part;
   }
   return HB_OK;
@@ -299,28 +299,34 @@ static hb_status decimate(hb_context *context, hb_mesh *mesh, hb_part *parts, in
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the reduction must be from 0 to 1, not %g",
                    reduction);
   }
+  // The work is done on copies, so that a failure leaves the mesh as it was.
   const hb_memory host = HB_MEMORY_HOST;
   hb_mesh local = *mesh;
   local.memory = host;
-  HB_TRY(hb_input(context, mesh->points, mesh->memory, hb_mesh_point_bytes(mesh), host,
-                  (void **)&local.points));
-  HB_TRY(hb_input(context, mesh->triangles, mesh->memory, hb_mesh_triangle_bytes(mesh), host,
-                  &local.triangles));
+  local.normals = NULL;
+  HB_TRY(hb_scratch(context, host, hb_mesh_point_bytes(mesh), (void **)&local.points));
+  HB_TRY(hb_scratch(context, host, hb_mesh_triangle_bytes(mesh), &local.triangles));
+  HB_TRY(hb_copy_mesh(context, &local, mesh));
   hb_draft draft;
   HB_TRY(hb_start_draft(context, &local, parts, part_count, &draft));
   if (reduction == 0 || mesh->triangle_count == 0) {
     return HB_OK;
   }
-  HB_TRY(reduce_apart(context, &draft, reduction, &local, parts));
-  mesh->point_count = local.point_count;
-  mesh->triangle_count = local.triangle_count;
+  hb_part *reduced = NULL;
+  HB_SCRATCH(context, host, reduced, draft.part_count);
+  HB_TRY(reduce_apart(context, &draft, reduction, &local, reduced));
   if (mesh->normals != NULL) {
     hb_rings rings;
-    HB_TRY(hb_output(context, mesh->normals, mesh->memory, hb_mesh_point_bytes(mesh), host,
+    HB_TRY(hb_output(context, mesh->normals, mesh->memory, hb_mesh_point_bytes(&local), host,
                      (void **)&local.normals));
     draft.mesh = local;
     HB_TRY(hb_find_rings(context, &draft, NULL, &rings));
     HB_TRY(hb_write_normals(context, &rings));
+  }
+  mesh->point_count = local.point_count;
+  mesh->triangle_count = local.triangle_count;
+  for (int64_t i = 0; parts != NULL && i < part_count; ++i) {
+    parts[i] = reduced[i];
   }
   return hb_copy_mesh(context, mesh, &local);
 }

@@ -73,7 +73,6 @@ static hb_status finish(hb_surface *surface, const hb_finish_options *given, hb_
   hb_finish_options options = hb_finish_defaults();
   HB_TRY(hb_load_options(context, &options, given));
   HB_TRY(check_options(surface, &options));
-  HB_TRY(hb_mesh_check(context, mesh));
   if (parts == NULL) {
     HB_SCRATCH(context, HB_MEMORY_HOST, parts, surface->part_count);
   }
@@ -98,7 +97,17 @@ static hb_status finish(hb_surface *surface, const hb_finish_options *given, hb_
   return HB_OK;
 }
 
+// After a failure the mesh has the counts that another try needs.
+static hb_status finish_or_keep_counts(hb_surface *surface, const hb_finish_options *options,
+                                       hb_mesh *mesh, hb_part *parts) {
+  HB_TRY(hb_mesh_check(surface->context, mesh));
+  hb_mesh finished = *mesh;
+  HB_TRY(finish(surface, options, &finished, parts));
+  *mesh = finished;
+  return HB_OK;
+}
+
 hb_status hb_surface_finish(hb_surface *surface, const hb_finish_options *options, hb_mesh *mesh,
                             hb_part *parts) {
-  HB_CALL(surface == NULL ? NULL : surface->context, finish(surface, options, mesh, parts));
+  HB_SURFACE_CALL(surface, finish_or_keep_counts(surface, options, mesh, parts));
 }

@@ -1,6 +1,7 @@
 #include "mesh/rings.h"
 
 #include "hauberk/finish.h"
+#include "runtime/fallback.h"
 
 HB_RING_STEPS(HB_DEFINE_MAP)
 
@@ -51,5 +52,5 @@ static hb_status find_normals(hb_context *context, const hb_mesh *mesh) {
 }
 
 hb_status hb_mesh_find_normals(hb_context *context, const hb_mesh *mesh) {
-  HB_CALL(context, find_normals(context, mesh));
+  HB_CALL_OR_CPU(context, find_normals(context, mesh));
 }

@@ -2,6 +2,7 @@
 
 #include "mesh/guard.h"
 #include "mesh/sinc.h"
+#include "runtime/fallback.h"
 
 HB_SMOOTH_STEPS(HB_DEFINE_MAP)
 
@@ -120,5 +121,5 @@ static hb_status smooth(hb_context *context, const hb_mesh *mesh, const hb_smoot
 
 hb_status hb_mesh_smooth(hb_context *context, const hb_mesh *mesh,
                          const hb_smooth_options *options) {
-  HB_CALL(context, smooth(context, mesh, options));
+  HB_CALL_OR_CPU(context, smooth(context, mesh, options));
 }

@@ -1,6 +1,7 @@
 // Nearest neighbours: checks, the choice of device, and the order of the work.
 #include "neighbours/search.h"
 #include "neighbours/steps.h"
+#include "runtime/fallback.h"
 
 #include <inttypes.h>
 
@@ -106,6 +107,8 @@ static hb_status find(hb_context *context, const hb_points *points, const hb_poi
   const size_t entries = (size_t)rows * (size_t)found->k;
   const size_t index_bytes = entries * sizeof *found->indices;
   const size_t distance_bytes = found->distances != NULL ? entries * sizeof *found->distances : 0;
+  HB_TRY(hb_check_room(context, found->memory, (double)(index_bytes + distance_bytes),
+                       "the neighbours"));
   hb_workload workload = {0};
   hb_add_search_cost(&workload, (double)points->count, (double)rows, found->k);
   hb_workload_add(&workload, points->memory, bytes_of(points));
@@ -139,5 +142,5 @@ static hb_status find(hb_context *context, const hb_points *points, const hb_poi
 
 hb_status hb_find_neighbours(hb_context *context, const hb_points *points, const hb_points *queries,
                              const hb_neighbours *found) {
-  HB_CALL(context, find(context, points, queries, found));
+  HB_CALL_OR_CPU(context, find(context, points, queries, found));
 }

@@ -1,6 +1,7 @@
 // Carries a mesh with the tissue: checks, dispatch and the CPU's loop.
 #include "resample/carry.h"
 
+#include "chainmail/retreat.h"
 #include "hauberk/resample.h"
 #include "runtime/parallel.h"
 
@@ -93,6 +94,5 @@ static hb_status carry(hb_context *context, const hb_body *body, const hb_mesh *
 }
 
 hb_status hb_body_carry(hb_body *body, const hb_mesh *rest, const hb_mesh *moved) {
-  hb_context *context = hb_body_context(body);
-  HB_CALL(context, carry(context, body, rest, moved));
+  HB_BODY_CALL(body, carry(hb_body_context(body), body, rest, moved));
 }

@@ -1,4 +1,5 @@
 // The deformed image: a copy of the scan, painted over where the raster says that tissue moved.
+#include "chainmail/retreat.h"
 #include "hauberk/resample.h"
 #include "resample/paint.h"
 
@@ -76,8 +77,7 @@ static hb_status resample(hb_context *context, const hb_body *body, const hb_vol
 
 hb_status hb_body_resample(hb_body *body, const hb_volume *image,
                            const hb_resample_options *options, const hb_volume *deformed) {
-  hb_context *context = hb_body_context(body);
-  HB_CALL(context, resample(context, body, image, options, deformed));
+  HB_BODY_CALL(body, resample(hb_body_context(body), body, image, options, deformed));
 }
 
 static hb_status background(hb_context *context, const hb_volume *image, double *value) {

@@ -1,6 +1,7 @@
 // Drops a mesh's torn triangles: judge, scan, then write.
 #include "resample/torn.h"
 
+#include "chainmail/retreat.h"
 #include "hauberk/resample.h"
 #include "runtime/scan.h"
 
@@ -85,6 +86,5 @@ static hb_status drop_torn(hb_context *context, const hb_body *body, const hb_me
 }
 
 hb_status hb_body_drop_torn(hb_body *body, const hb_mesh *rest, hb_mesh *kept, uint8_t *torn) {
-  hb_context *context = hb_body_context(body);
-  HB_CALL(context, drop_torn(context, body, rest, kept, torn));
+  HB_BODY_CALL(body, drop_torn(hb_body_context(body), body, rest, kept, torn));
 }

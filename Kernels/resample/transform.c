@@ -1,4 +1,5 @@
 // The transform from deformed to rest: the raster's claims, continued through empty space.
+#include "chainmail/retreat.h"
 #include "hauberk/resample.h"
 #include "resample/field.h"
 
@@ -66,12 +67,13 @@ static hb_status transform(hb_context *context, const hb_body *body, const hb_gr
   if (vectors == NULL || (unsigned)memory > HB_MEMORY_DEVICE) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the vectors are null or in an unknown memory");
   }
+  const size_t bytes = 3 * sizeof *vectors * (size_t)hb_grid_voxels(grid);
+  HB_TRY(hb_check_room(context, memory, (double)bytes, "the transform"));
   const hb_memory where = hb_body_memory(body);
   HB_TRY(hb_resume(context, where));
   hb_field_reader reader;
   hb_stage(context, 0, 0.05);
   HB_TRY(hb_raster_plan(context, body, grid, (const int[3]){0, 0, 0}, &reader.raster));
-  const size_t bytes = 3 * sizeof *vectors * (size_t)hb_grid_voxels(grid);
   if (hb_box_is_empty(&reader.raster.region)) {
     return hb_fill(context, vectors, memory, 0, bytes);
   }
@@ -98,6 +100,5 @@ static hb_status transform(hb_context *context, const hb_body *body, const hb_gr
 }
 
 hb_status hb_body_transform(hb_body *body, const hb_grid *grid, float *vectors, hb_memory memory) {
-  hb_context *context = hb_body_context(body);
-  HB_CALL(context, transform(context, body, grid, vectors, memory));
+  HB_BODY_CALL(body, transform(hb_body_context(body), body, grid, vectors, memory));
 }

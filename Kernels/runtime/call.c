@@ -11,8 +11,10 @@ hb_call hb_enter(hb_context *context) {
     context->stage_from = 0;
     context->stage_to = 1;
     context->reported = 0;
+    context->card_refused = context->card_given_up = false;
+    context->warnings = context->warnings_known = 0;
   }
-  const hb_call call = {context->call_from, context->call_to};
+  const hb_call call = {context->call_from, context->call_to, context->warnings};
   context->call_from = context->stage_from;
   context->call_to = context->stage_to;
   return call;
@@ -73,6 +75,11 @@ void hb_warn(hb_context *context, const char *format, ...) {
   if (context->warning == NULL) {
     return;
   }
+  if (context->warnings_known > 0) {
+    --context->warnings_known;
+    return;
+  }
+  ++context->warnings;
   char message[sizeof context->error];
   va_list arguments;
   va_start(arguments, format);

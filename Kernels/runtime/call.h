@@ -13,6 +13,7 @@
 typedef struct hb_call {
   double outer_from;
   double outer_to;
+  int warnings_before;
 } hb_call;
 
 HB_EXTERN hb_call hb_enter(hb_context *context);
@@ -56,6 +57,10 @@ HB_EXTERN hb_status hb_load_options(hb_context *context, void *options, const vo
 
 // Gives an uninitialised block that lasts until the innermost call ends, or until hb_release().
 HB_EXTERN hb_status hb_scratch(hb_context *context, hb_memory memory, size_t bytes, void **block);
+
+// Fails at once when `bytes` of host memory are more than the machine has. `what` needs them.
+HB_EXTERN hb_status hb_check_room(hb_context *context, hb_memory memory, double bytes,
+                                  const char *what);
 
 // Makes a scratch block last until hb_release(), for objects that outlive their call.
 HB_EXTERN void hb_keep(hb_context *context, const void *block);

@@ -38,6 +38,10 @@ static void explain(cudaError_t error, int index, char *reason, size_t size) {
   (void)cudaGetLastError();
 }
 
+static hb_status status_of(cudaError_t error) {
+  return error == cudaErrorMemoryAllocation ? HB_ERROR_MEMORY : HB_ERROR_DEVICE;
+}
+
 hb_cuda_info hb_cuda_describe(int index) {
   hb_cuda_info info = {};
   cudaDeviceProp properties;
@@ -111,7 +115,7 @@ hb_status hb_cuda_use(hb_context *context) {
   if (error != cudaSuccess) {
     char reason[sizeof(hb_cuda_info::reason)];
     explain(error, index, reason, sizeof reason);
-    return HB_FAIL(context, HB_ERROR_DEVICE, "CUDA cannot be used: %s", reason);
+    return HB_FAIL(context, status_of(error), "CUDA cannot be used: %s", reason);
   }
   context->cuda->in_use = true;
   context->cuda->caller_card = caller_card;
@@ -147,8 +151,8 @@ hb_status hb_cuda_status(hb_context *context, cudaError_t error) {
     return HB_OK;
   }
   (void)cudaGetLastError();
-  return HB_FAIL(context, error == cudaErrorMemoryAllocation ? HB_ERROR_MEMORY : HB_ERROR_DEVICE,
-                 "CUDA failed: %s", cudaGetErrorString(error));
+  context->card_refused = false; // the work may be half done, so it cannot start again
+  return HB_FAIL(context, status_of(error), "CUDA failed: %s", cudaGetErrorString(error));
 }
 
 void *hb_cuda_allocate(size_t bytes) {

@@ -32,14 +32,24 @@ static bool card_is_faster(const hb_context *context, const hb_workload *workloa
   return on_card < on_cpu || (workload->device_bytes > 0 && workload->host_bytes == 0);
 }
 
+// A card that is too full to start on may have room by the next call.
+static bool card_starts(hb_context *context) {
+  const hb_status status = hb_cuda_use(context);
+  if (status == HB_ERROR_MEMORY) {
+    hb_give_up_card(context);
+  }
+  context->cuda_unusable = status == HB_ERROR_DEVICE;
+  return status == HB_OK;
+}
+
 hb_status hb_choose(hb_context *context, const hb_workload *workload, hb_memory *where) {
   hb_device device = context->options.device;
   if (device == HB_DEVICE_CUDA) {
     HB_TRY(hb_cuda_use(context));
   } else if (device == HB_DEVICE_AUTO) {
-    const bool wanted = !context->cuda_unusable && card_is_faster(context, workload);
-    device = wanted && hb_cuda_use(context) == HB_OK ? HB_DEVICE_CUDA : HB_DEVICE_CPU;
-    context->cuda_unusable |= wanted && device == HB_DEVICE_CPU;
+    const bool wanted =
+        !context->cuda_unusable && !context->card_given_up && card_is_faster(context, workload);
+    device = wanted && card_starts(context) ? HB_DEVICE_CUDA : HB_DEVICE_CPU;
   }
   context->last_device = device;
   *where = device == HB_DEVICE_CUDA ? HB_MEMORY_DEVICE : HB_MEMORY_HOST;

@@ -2,7 +2,6 @@
 #include "runtime/state.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -36,6 +35,15 @@ static void *host_allocate(size_t bytes) {
 #endif
 }
 
+static size_t capacity_of(const hb_pool *pool, hb_memory memory, bool idle) {
+  size_t total = 0;
+  for (int i = 0; i < pool->count; ++i) {
+    const hb_block *block = &pool->blocks[i];
+    total += block->memory == memory && (block->bytes == 0) == idle ? block->capacity : 0;
+  }
+  return total;
+}
+
 static void *obtain(const hb_context *context, hb_memory memory, size_t bytes) {
   const hb_allocator *allocator = &context->options.allocator;
   if (allocator->allocate != NULL) {
@@ -46,7 +54,10 @@ static void *obtain(const hb_context *context, hb_memory memory, size_t bytes) {
     return hb_cuda_allocate(bytes);
   }
 #endif
-  return host_allocate(bytes);
+  // A system that overcommits would grant more than it has, and kill the process for using it.
+  const size_t held = capacity_of(&context->pool, HB_MEMORY_HOST, false) +
+                      capacity_of(&context->pool, HB_MEMORY_HOST, true);
+  return hb_machine_holds((double)held + (double)bytes) ? host_allocate(bytes) : NULL;
 }
 
 static void give_back(const hb_context *context, const hb_block *block) {
@@ -66,15 +77,6 @@ static void give_back(const hb_context *context, const hb_block *block) {
 #else
   free(block->data);
 #endif
-}
-
-static size_t capacity_of(const hb_pool *pool, hb_memory memory, bool idle) {
-  size_t total = 0;
-  for (int i = 0; i < pool->count; ++i) {
-    const hb_block *block = &pool->blocks[i];
-    total += block->memory == memory && (block->bytes == 0) == idle ? block->capacity : 0;
-  }
-  return total;
 }
 
 // Gives back idle blocks, the oldest first, until they hold no more than `allowed` bytes.
@@ -138,6 +140,9 @@ hb_status hb_scratch(hb_context *context, hb_memory memory, size_t bytes, void *
   }
   hb_pool *pool = &context->pool;
   hb_block *found = NULL;
+  if (!context->options.reuse_memory) {
+    shed(context, memory, 0);
+  }
   bytes = HB_MAX(bytes, 1);
   if (bytes <= SIZE_MAX / 2) {
     const size_t capacity = (bytes + GRANULE - 1) / GRANULE * GRANULE;
@@ -145,6 +150,7 @@ hb_status hb_scratch(hb_context *context, hb_memory memory, size_t bytes, void *
     found = found != NULL ? found : add_block(context, memory, capacity);
   }
   if (found == NULL) {
+    context->card_refused = memory == HB_MEMORY_DEVICE;
     return HB_FAIL(context, HB_ERROR_MEMORY, "out of %s memory: %.1f MB more were needed",
                    memory == HB_MEMORY_DEVICE ? "GPU" : "host", (double)bytes / 1e6);
   }
@@ -209,10 +215,14 @@ void hb_pool_unwind(hb_context *context, int depth) {
   }
 }
 
+void hb_pool_trim(hb_context *context, hb_memory memory) {
+  shed(context, memory, 0);
+  context->pool.most_held[memory] = 0;
+}
+
 void hb_context_trim(hb_context *context) {
-  shed(context, HB_MEMORY_HOST, 0);
-  shed(context, HB_MEMORY_DEVICE, 0);
-  memset(context->pool.most_held, 0, sizeof context->pool.most_held);
+  hb_pool_trim(context, HB_MEMORY_HOST);
+  hb_pool_trim(context, HB_MEMORY_DEVICE);
 }
 
 void hb_pool_destroy(hb_context *context) {

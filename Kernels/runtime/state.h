@@ -31,6 +31,8 @@ struct hb_context {
 
   hb_cuda *cuda;       // null until CUDA has started
   bool cuda_unusable;  // a start failed, so HB_DEVICE_AUTO stops trying
+  bool card_refused;   // the last want of memory was for a block on the card
+  bool card_given_up;  // so HB_DEVICE_AUTO keeps off it until the outermost call ends
   void *caller_stream; // null for the context's own
 
   hb_progress_callback progress;
@@ -41,12 +43,23 @@ struct hb_context {
 
   hb_warning_callback warning;
   void *warning_user;
+  int warnings;       // given during the outermost call
+  int warnings_known; // to pass over, as a call that starts again has given them already
   char error[512];
 };
 
 // Releases the scratch blocks of calls at `depth` and deeper.
 HB_EXTERN void hb_pool_unwind(hb_context *context, int depth);
 HB_EXTERN void hb_pool_destroy(hb_context *context);
+
+// Gives the idle blocks of one memory back to the allocator.
+HB_EXTERN void hb_pool_trim(hb_context *context, hb_memory memory);
+
+// Keeps HB_DEVICE_AUTO off the card until the outermost call ends, and says so once.
+HB_EXTERN void hb_give_up_card(hb_context *context);
+
+// Whether `bytes` are within hb_machine_memory(). It is quick for small amounts.
+HB_EXTERN bool hb_machine_holds(double bytes);
 
 // Asks for huge pages, which halves the cost of first touching a large block.
 HB_EXTERN void hb_advise_huge_pages(void *data, size_t bytes);

@@ -3,6 +3,7 @@
 // The components are independent. For each, a barrier stands in for the bounds (springs.h), and
 // Newton's method follows it as its margin shrinks, with multigrid for each step. The wave then
 // makes every link hold exactly; how far it has to move things is the last test for done.
+#include "chainmail/retreat.h"
 #include "chainmail/wave.h"
 #include "settle/adrift.h"
 #include "settle/springs.h"
@@ -155,4 +156,4 @@ static hb_status settle(hb_body *body) {
   return settle_components(&work);
 }
 
-hb_status hb_body_settle(hb_body *body) { HB_CALL(hb_body_context(body), settle(body)); }
+hb_status hb_body_settle(hb_body *body) { HB_BODY_CALL(body, settle(body)); }

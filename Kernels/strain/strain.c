@@ -1,6 +1,7 @@
 // The strain and Jacobian images.
 #include "strain/strain.h"
 
+#include "chainmail/retreat.h"
 #include "hauberk/strain.h"
 
 HB_DEFINE_MAP(hb_write_strain)
@@ -29,11 +30,9 @@ static hb_status write_image(hb_context *context, const hb_body *body, bool tens
 }
 
 hb_status hb_body_strain(hb_body *body, float *tensors, hb_memory memory) {
-  hb_context *context = hb_body_context(body);
-  HB_CALL(context, write_image(context, body, true, tensors, memory));
+  HB_BODY_CALL(body, write_image(hb_body_context(body), body, true, tensors, memory));
 }
 
 hb_status hb_body_jacobian(hb_body *body, float *ratios, hb_memory memory) {
-  hb_context *context = hb_body_context(body);
-  HB_CALL(context, write_image(context, body, false, ratios, memory));
+  HB_BODY_CALL(body, write_image(hb_body_context(body), body, false, ratios, memory));
 }

@@ -101,7 +101,6 @@ static void sum_rows(void *data, int64_t begin, int64_t end, int worker) {
 static hb_status sum_changes(hb_context *context, hb_body *body, summing *work) {
   const hb_grid grid = hb_body_grid(body);
   const int workers = hb_context_threads(context);
-  work->lattice = *hb_body_lattice(body);
   work->to_lattice = hb_affine_between(&work->labels.grid, &grid);
   for (int axis = 0; axis < 3; ++axis) {
     double elements = 1;
@@ -115,6 +114,7 @@ static hb_status sum_changes(hb_context *context, hb_body *body, summing *work) 
   hb_stage(context, 0.2, 0.6);
   HB_TRY(hb_body_jacobian(body, jacobian, HB_MEMORY_HOST));
   work->jacobian = jacobian;
+  work->lattice = *hb_body_lattice(body); // only now, as that call may move it off the card
   HB_TRY(hb_input(context, work->lattice.elements, hb_body_memory(body),
                   (size_t)work->lattice.count * sizeof(hb_element), HB_MEMORY_HOST,
                   (void **)&work->lattice.elements));

@@ -96,6 +96,20 @@ hb_status hb_count_labels(hb_surface *surface, const hb_volume *volume,
   return HB_OK;
 }
 
+hb_status hb_move_patches_to_host(hb_surface *surface) {
+  hb_patches *patches = &surface->patches;
+  const int64_t words = surface->cubes.stored_words;
+  const hb_array arrays[] = {HB_ARRAY(patches->runs.starts, words),
+                             HB_ARRAY(patches->runs.first, words + 1),
+                             HB_ARRAY(patches->runs.labels, patches->runs.count),
+                             HB_ARRAY(patches->first, words + 1),
+                             HB_ARRAY(patches->list, patches->count),
+                             HB_ARRAY(patches->beyond, patches->count),
+                             HB_ARRAY(patches->order, patches->count),
+                             HB_ARRAY(patches->sums, HB_SUMS * patches->count + 1)};
+  return hb_move_to_host(surface->context, arrays, sizeof arrays / sizeof *arrays);
+}
+
 hb_status hb_write_labels(const hb_surface *surface, const hb_mesh *mesh) {
   hb_context *context = surface->context;
   const hb_memory where = surface->memory;

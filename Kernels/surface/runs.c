@@ -103,6 +103,7 @@ hb_status hb_find_runs(hb_context *context, const hb_volume *volume, const hb_cu
   HB_SCRATCH(context, from, work.runs.labels, count);
   HB_TRY(HB_MAP(context, from, hb_read_runs, words, &work));
   *runs = work.runs;
+  runs->count = count;
   HB_TRY(
       move_to(context, from, where, (size_t)words * sizeof *runs->starts, (void **)&runs->starts));
   HB_TRY(move_to(context, from, where, (size_t)(words + 1) * sizeof *runs->first,

@@ -15,6 +15,7 @@ typedef struct hb_runs {
   uint64_t *starts; // for each word: the nodes at which runs start
   int64_t *first;   // the number of its first run; and one more
   uint32_t *labels; // for each run; 0 outside the volume and for labels that are not wanted
+  int64_t count;
 } hb_runs;
 
 // Gives scratch arrays in the memory `where`, and a bound on the labels. `wanted` may be null.

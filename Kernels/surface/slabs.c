@@ -166,6 +166,20 @@ static void turn_to_slabs(hb_surface *surface) {
   surface->slab_slices = hb_divide_up(surface->slice_count, 2);
 }
 
+// An iso-surface takes nothing with it: the CPU counts its slabs again as it writes them.
+hb_status hb_move_surface_to_host(hb_surface *surface) {
+  if (surface->memory == HB_MEMORY_HOST) {
+    return HB_OK;
+  }
+  if (surface->by_label) {
+    HB_TRY(hb_move_patches_to_host(surface));
+  } else {
+    turn_to_slabs(surface);
+  }
+  surface->memory = HB_MEMORY_HOST;
+  return HB_OK;
+}
+
 hb_status hb_count_iso(hb_surface *surface) {
   HB_SCRATCH(surface->context, HB_MEMORY_HOST, surface->parts, 1);
   hb_status status = surface->field.inside.empty ? HB_OK : count_slab(surface);

@@ -4,6 +4,7 @@
 
 #include "hauberk/surface.h"
 #include "mesh/mesh.h"
+#include "runtime/fallback.h"
 #include "surface/runs.h"
 #include "surface/vertex.h"
 
@@ -28,6 +29,7 @@ struct hb_surface {
   int64_t slice_count;
   int64_t slab_slices; // 0 while the whole fits in memory; otherwise the cubes have no arrays
   hb_memory memory;    // of the field and the cubes
+  bool automatic;      // made under HB_DEVICE_AUTO
   void *voxel_copy;    // null when the caller's voxels are used in place
   hb_iso_field field;
   hb_cubes cubes;
@@ -48,6 +50,15 @@ HB_EXTERN void hb_lay_out_slab(hb_surface *surface);
 // These go through an iso-surface in slabs when memory is short. `mesh` is in either memory.
 HB_EXTERN hb_status hb_count_iso(hb_surface *surface);
 HB_EXTERN hb_status hb_write_surface(hb_surface *surface, const hb_mesh *mesh);
+
+// Take a counted surface off the card.
+HB_EXTERN hb_status hb_move_surface_to_host(hb_surface *surface);
+HB_EXTERN hb_status hb_move_patches_to_host(hb_surface *surface);
+
+// The frame of a call on a surface, which may be null.
+#define HB_SURFACE_CALL(surface, work)                                                             \
+  HB_CALL_OR_MOVE((surface) == NULL ? NULL : (surface)->context, (surface)->automatic,             \
+                  hb_move_surface_to_host(surface), work)
 
 // Fill the cubes' arrays and the totals.
 HB_EXTERN hb_status hb_surface_count_cpu(hb_surface *surface);

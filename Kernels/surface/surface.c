@@ -103,6 +103,7 @@ static hb_status count(hb_context *context, const hb_volume *volume,
                           .first_slice = options.first_slice,
                           .slice_count = options.slice_count,
                           .first_point = options.first_point,
+                          .automatic = hb_is_automatic(context),
                           .by_label = options.by_label};
   surface->field.inside = hb_interval_of_reals(volume->pixel, options.iso, INFINITY);
   HB_TRY(hb_place_field(context, &volume->grid, &surface->field));
@@ -119,7 +120,7 @@ static hb_status count(hb_context *context, const hb_volume *volume,
 
 hb_status hb_surface_count(hb_context *context, const hb_volume *volume,
                            const hb_surface_options *options, hb_surface **surface) {
-  HB_CALL(context, count(context, volume, options, surface));
+  HB_CALL_OR_CPU(context, count(context, volume, options, surface));
 }
 
 int64_t hb_surface_points(const hb_surface *surface) {
@@ -161,7 +162,7 @@ static hb_status write_mesh(hb_surface *surface, const hb_mesh *mesh) {
 }
 
 hb_status hb_surface_write(hb_surface *surface, const hb_mesh *mesh) {
-  HB_CALL(surface == NULL ? NULL : surface->context, write_mesh(surface, mesh));
+  HB_SURFACE_CALL(surface, write_mesh(surface, mesh));
 }
 
 void hb_surface_destroy(hb_surface *surface) {

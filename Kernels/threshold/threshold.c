@@ -1,6 +1,7 @@
 // Binary threshold: checks the call, and sends it to the CPU or the card.
 #include "hauberk/threshold.h"
 
+#include "runtime/fallback.h"
 #include "threshold/paths.h"
 
 // Bytes read plus written in a millisecond, by one core and by a card.
@@ -72,7 +73,7 @@ static hb_status threshold(hb_context *context, const hb_volume *input,
 
 hb_status hb_threshold(hb_context *context, const hb_volume *input,
                        const hb_threshold_options *options, const hb_volume *output) {
-  HB_CALL(context, threshold(context, input, options, output));
+  HB_CALL_OR_CPU(context, threshold(context, input, options, output));
 }
 
 static hb_status threshold_typed(hb_context *context, const hb_volume *input, const void *lower,
@@ -95,5 +96,5 @@ static hb_status threshold_typed(hb_context *context, const hb_volume *input, co
 hb_status hb_threshold_typed(hb_context *context, const hb_volume *input, const void *lower,
                              const void *upper, const void *inside, const void *outside,
                              const hb_volume *output) {
-  HB_CALL(context, threshold_typed(context, input, lower, upper, inside, outside, output));
+  HB_CALL_OR_CPU(context, threshold_typed(context, input, lower, upper, inside, outside, output));
 }

@@ -111,6 +111,9 @@ static hb_status views_size(hb_context *context, const hb_stereo *stereo,
   HB_TRY(check_stereo(context, stereo));
   HB_TRY(check_options(context, &options, stereo->left_camera == NULL));
   // Within these limits a picture has at most 2^30 bytes, and the output 2^42.
+  const int64_t picture_bytes = stereo->left.width * stereo->left.height * stereo->left.channels;
+  HB_TRY(hb_check_room(context, stereo->left.memory, (double)picture_bytes * options.count,
+                       "the views"));
   const bool quilt = options.columns > 0;
   size[0] = stereo->left.width * (quilt ? options.columns : 1);
   size[1] = stereo->left.height * (quilt ? options.count / options.columns : 1);

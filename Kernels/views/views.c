@@ -2,6 +2,7 @@
 //
 // The output is made in bands: whole rows of a quilt, or pictures of a stack, which lie together in
 // memory. A band is one batch, unless a single row of the quilt needs more.
+#include "runtime/fallback.h"
 #include "runtime/parallel.h"
 #include "views/cameras.h"
 
@@ -252,5 +253,5 @@ static hb_status synthesise(hb_context *context, const hb_stereo *stereo,
 
 hb_status hb_synthesise_views(hb_context *context, const hb_stereo *stereo,
                               const hb_views_options *options, uint8_t *views, hb_memory memory) {
-  HB_CALL(context, synthesise(context, stereo, options, views, memory));
+  HB_CALL_OR_CPU(context, synthesise(context, stereo, options, views, memory));
 }

@@ -6,8 +6,10 @@
 #include "hauberk/volume.h"
 
 #define HB_MAX_HANDLES 64
+#define HB_MOST_SWEEPS 10000000
 
-// Tissue and its present displacement. It lives on the device chosen when it was made.
+// Tissue and its present displacement. It lives on the device chosen when it was made, unless
+// HB_DEVICE_AUTO chose the card and a later call finds that full.
 typedef struct hb_body hb_body;
 
 typedef struct hb_body_options {
@@ -98,7 +100,8 @@ HB_API hb_status hb_body_pull(hb_body *body, const hb_move *moves, int move_coun
 // commit, the first drag takes as long as a grab.
 HB_API hb_status hb_body_drag(hb_body *body, const hb_move *moves, int move_count, hb_reach *reach);
 
-// Runs red-black sweeps that lower the spring energy and keep every link in bounds.
+// Runs 0 to HB_MOST_SWEEPS red-black sweeps that lower the spring energy and keep every link in
+// bounds.
 HB_API hb_status hb_body_relax(hb_body *body, int sweeps);
 
 // Finds the least spring energy that the links allow, to within 1 % of the pull at every element.

@@ -9,6 +9,8 @@
 
 typedef struct hb_context hb_context;
 
+// When the card is full, a call under HB_DEVICE_AUTO warns and finishes on the CPU. A body, flock
+// or surface that was made under it moves to the CPU, and stays there.
 typedef enum hb_device {
   HB_DEVICE_AUTO, // whichever is faster for each call, counting CUDA's start and the transfers
   HB_DEVICE_CPU,
@@ -32,11 +34,12 @@ typedef struct hb_context_options {
   int threads;            // 0: one for each processor
   bool portable;          // use plain C even where the processor has AVX2; results are the same
   hb_allocator allocator; // all null: the system's and CUDA's own
+  bool reuse_memory; // false sends every request to the allocator, as for one with its own pool
 } hb_context_options;
 
 static inline hb_context_options hb_context_defaults(void) {
-  const hb_context_options options = {sizeof(hb_context_options), HB_DEVICE_AUTO, 0, 0, false,
-                                      {NULL, NULL, NULL}};
+  const hb_context_options options = {
+      sizeof(hb_context_options), HB_DEVICE_AUTO, 0, 0, false, {NULL, NULL, NULL}, true};
   return options;
 }
 
@@ -69,7 +72,8 @@ HB_API void hb_context_set_stream(hb_context *context, void *stream);
 typedef bool (*hb_progress_callback)(void *user, double fraction);
 HB_API void hb_context_set_progress(hb_context *context, hb_progress_callback callback, void *user);
 
-// Called with one line when a call succeeds but its result is probably not what was meant.
+// Called with one line when a call goes on, but its result is probably not what was meant, or it
+// has had to leave the card.
 typedef void (*hb_warning_callback)(void *user, const char *message);
 HB_API void hb_context_set_warning(hb_context *context, hb_warning_callback callback, void *user);
 

@@ -51,7 +51,8 @@ HB_API void hb_flock_destroy(hb_flock *flock);
 
 HB_API int64_t hb_flock_count(const hb_flock *flock);
 
-// Takes 0 to HB_MOST_STEPS steps. A call that is cancelled stops after a whole step.
+// Takes 0 to HB_MOST_STEPS steps. A call that is cancelled, or runs out of memory, stops after a
+// whole step.
 HB_API hb_status hb_flock_step(hb_flock *flock, int64_t steps);
 
 // Copies out the agents, in their first order. `agents` has the flock's count; either of its arrays

@@ -71,7 +71,7 @@ typedef struct hb_deform_report {
 } hb_deform_report;
 
 // Holds a handle for each pull, moves them together, and relaxes the tissue. The handles stay held,
-// unless the pulls fail.
+// unless the pulls fail. When only the relaxing fails, the pulls stay made.
 // Warns, with the reason, when the pulls fall short or move nothing.
 HB_API hb_status hb_deform(hb_body *body, const hb_deform_options *options,
                            hb_deform_report *report);

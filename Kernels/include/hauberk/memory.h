@@ -1,10 +1,15 @@
 // Host and device memory for callers that have no CUDA toolkit of their own.
 //
 // A context keeps released blocks for its next call, up to as much as it has had in use at once.
+// A call that fails with HB_ERROR_MEMORY leaves the context and its objects fit for another try.
 #ifndef HAUBERK_MEMORY_H
 #define HAUBERK_MEMORY_H
 
 #include "hauberk/context.h"
+
+// The bytes of physical memory, or a Linux container's limit if that is less. With the system's
+// allocator, a context never holds more host memory than this.
+HB_API uint64_t hb_machine_memory(void);
 
 // Gives an uninitialised block that lasts until hb_release() or the end of the context.
 HB_API hb_status hb_allocate(hb_context *context, hb_memory memory, size_t bytes, void **block);

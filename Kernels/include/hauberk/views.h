@@ -86,7 +86,8 @@ static inline hb_views_options hb_views_defaults(void) {
 }
 
 // Checks all but the pixels, and gives the output's width, height and number of pictures: `count`
-// for a stack, and 1 for a quilt.
+// for a stack, and 1 for a quilt. For a pair in host memory, views that the machine cannot hold are
+// HB_ERROR_MEMORY.
 HB_API hb_status hb_views_size(hb_context *context, const hb_stereo *stereo,
                                const hb_views_options *options, int64_t size[3]);
 
