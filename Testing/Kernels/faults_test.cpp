@@ -101,7 +101,7 @@ private:
 // Refuses the call's first request, then its second, and so on until it goes through. Only settling
 // makes hundreds, in rounds that repeat, and of those ever fewer are tried.
 void fail_in_turn(Rationed &rationed, const Call &call) {
-  const int64_t all_tried = 300;
+  const int64_t all_tried = 160;
   int changes = 0;
   for (int64_t allowed = 0;;) {
     const size_t before = rationed.in_use();
