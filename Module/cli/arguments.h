@@ -41,6 +41,7 @@ struct Arguments {
   bool ras = false;
 
   std::string input;
+  std::string series; // of the input, by its number or UID
   std::string output;
 
   hb_mask_options threshold = hb_mask_defaults();

@@ -1,4 +1,5 @@
 // hauberk flock: agents that steer by their neighbours, at the end or as a time series.
+#include "machine.h"
 #include "names.h"
 #include "outputs.h"
 #include "points.h"
@@ -23,6 +24,27 @@ using itk::HauberkCall;
 using itk::hauberk::Flock;
 
 constexpr int64_t most_frames = 10001;
+
+// The least that an agent takes: in a file, its position, velocity and cell; in memory, also the
+// flock's two states and its search.
+constexpr double stored_agent_bytes = 32;
+constexpr double agent_bytes = 140;
+
+void check_fits(const Arguments &arguments, int64_t agents, size_t frames) {
+  const auto count = static_cast<double>(agents);
+  check_memory(arguments.input.empty() ? "--agents" : arguments.input, counted(agents, "agent"),
+               count *
+                   (arguments.context.device == HB_DEVICE_CUDA ? stored_agent_bytes : agent_bytes));
+  std::error_code unknown;
+  const auto room = static_cast<double>(
+      fs::space(fs::absolute(arguments.output).parent_path(), unknown).available);
+  const double bytes = count * stored_agent_bytes * static_cast<double>(frames);
+  if (frames > 1 && room > 0 && bytes > room) { // some file systems always say 0
+    throw FileFailure(arguments.output, "its frames would take " + spell_bytes(bytes) +
+                                            ", and the disk has room for " + spell_bytes(room) +
+                                            "; raise --every");
+  }
+}
 
 // The steps at which to write, with their files as seen from the folder of OUT.
 std::vector<Frame> plan_series(const Arguments &arguments, Outputs &outputs) {
@@ -76,7 +98,8 @@ std::vector<float> floats_of(vtkDataArray &vectors) {
   return values;
 }
 
-std::unique_ptr<Flock> make_flock(const Arguments &arguments, Session &session, Path sources) {
+std::unique_ptr<Flock> make_flock(const Arguments &arguments, Session &session, Path sources,
+                                  size_t frames) {
   const FlockArguments &asked = arguments.flock;
   std::vector<float> positions;
   std::vector<float> velocities;
@@ -95,6 +118,7 @@ std::unique_ptr<Flock> make_flock(const Arguments &arguments, Session &session, 
                points->GetNumberOfPoints()};
     });
   }
+  check_fits(arguments, start.count, frames);
   const Image mask = read_mask(asked, session);
   std::unique_ptr<Flock> flock;
   session.stage("flock", sources, [&](HauberkCall &call) {
@@ -136,14 +160,14 @@ void flock(const Arguments &arguments) {
   if (!arguments.input.empty()) {
     check_points_name(arguments.input);
   }
-  Outputs outputs({arguments.input, asked.within});
+  Outputs outputs({arguments.input, points_file_of(arguments.input), asked.within});
   outputs.plan(arguments.output);
   const std::vector<Frame> frames =
       is_series ? plan_series(arguments, outputs) : std::vector<Frame>{{asked.steps, ""}};
   Session session(arguments);
   const std::string files = names_of({arguments.input, asked.within});
   const std::string sources = files.empty() ? "flock" : files;
-  const auto flock = make_flock(arguments, session, sources);
+  const auto flock = make_flock(arguments, session, sources, frames.size());
 
   vtkNew<vtkPolyData> agents;
   session.repeat("flock", static_cast<int64_t>(frames.size()), [&](int64_t number) {

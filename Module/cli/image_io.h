@@ -1,5 +1,7 @@
-// What the reader and the writer of images share.
+// What the readers and the writer of images share.
 #pragma once
+
+#include "images.h"
 
 #include "itkImageIOBase.h"
 
@@ -7,6 +9,19 @@
 #include <string>
 
 namespace cli {
+
+// Why a file cannot be read. read_image() puts the file's name in front.
+using Refusal = std::runtime_error;
+
+// These refuse colours, vectors and several volumes.
+hb_pixel pixel_of(const itk::ImageIOBase &io, unsigned layers = 1);
+hb_grid grid_of(const itk::ImageIOBase &io);
+
+// How many the header claims, which may be more than an integer holds.
+double values_of(const itk::ImageIOBase &io);
+
+// `to` holds floats or doubles, and may be `from`.
+void rescale(const hb_volume &from, double slope, double intercept, const hb_volume &to);
 
 // In the order of hb_pixel.
 inline constexpr itk::IOComponentEnum component_types[] = {

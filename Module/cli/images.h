@@ -60,8 +60,9 @@ Image make_image(itk::HauberkContext &context, const hb_grid &grid, hb_pixel pix
                  unsigned components = 1);
 
 // Reads a file or a folder of DICOM files, and refuses one that ITK would misread. Adds what the
-// reader remarked on to `warnings`.
-Image read_image(itk::HauberkContext &context, const std::string &path,
+// reader remarked on to `warnings`. `series` is the value of --series, or null if that is for
+// another input.
+Image read_image(itk::HauberkContext &context, const std::string &path, const std::string *series,
                  std::vector<std::string> &warnings);
 
 // These refuse a name whose format cannot hold the result.

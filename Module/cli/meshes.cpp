@@ -1,6 +1,7 @@
 #include "meshes.h"
 
 #include "complaints.h"
+#include "mesh_checks.h"
 #include "names.h"
 #include "outputs.h"
 #include "segments.h"
@@ -26,6 +27,7 @@
 #include <vtkUnsignedCharArray.h>
 #include <vtkUnsignedIntArray.h>
 #include <vtkUnstructuredGrid.h>
+#include <vtkXMLDataParser.h>
 #include <vtkXMLPolyDataReader.h>
 #include <vtkXMLPolyDataWriter.h>
 #include <vtkXMLUnstructuredGridWriter.h>
@@ -41,6 +43,7 @@
 namespace cli {
 namespace {
 
+const char *const unreadable = "is truncated, damaged, or no polygon mesh of this format";
 const char *const lps_mark = "Hauberk mesh. SPACE=LPS";
 
 constexpr size_t stl_header_size = 80;
@@ -55,8 +58,9 @@ vtkSmartPointer<vtkPolyData> read_through(const vtkNew<Reader> &reader, const st
   // The legacy reader only warns of data that end too soon.
   if (reader->GetErrorCode() != vtkErrorCode::NoError || complaints.contain("ERROR") ||
       complaints.contain("Error reading")) {
-    throw FileFailure(path, "is truncated, damaged, or no polygon mesh of this format");
+    throw FileFailure(path, unreadable);
   }
+  check_references(path, *reader->GetOutput());
   return reader->GetOutput();
 }
 
@@ -94,69 +98,32 @@ vtkSmartPointer<vtkPolyData> read_obj_vertices(const std::string &path) {
   return mesh;
 }
 
-// Bytes in a value of one of PLY's types, by either of its names.
-int ply_size(const std::string &type) {
-  const auto has = [&](const char *part) { return type.find(part) != std::string::npos; };
-  return has("char") || has("8")      ? 1
-         : has("short") || has("16")  ? 2
-         : has("double") || has("64") ? 8
-                                      : 4;
+vtkSmartPointer<vtkPolyData> read_vtp(const std::string &path) {
+  const Complaints complaints;
+  const vtkNew<vtkXMLPolyDataReader> reader;
+  reader->SetFileName(path.c_str());
+  reader->UpdateInformation();
+  vtkXMLDataParser *parser = reader->GetXMLParser();
+  if (parser == nullptr || parser->GetRootElement() == nullptr || complaints.contain("ERROR")) {
+    throw FileFailure(path, unreadable);
+  }
+  check_vtp(path, *parser->GetRootElement());
+  return read_through(reader, path);
 }
 
-// Whether the file holds all the records that its header lists.
-bool ply_is_whole(const std::string &path) {
-  struct Property {
-    int count_size; // 0 unless it is a list
-    int size;
-  };
-  std::vector<std::pair<int64_t, std::vector<Property>>> elements;
-  std::ifstream file(path, std::ios::binary);
-  std::string encoding;
-  for (std::string line; std::getline(file, line) && line.rfind("end_header", 0) != 0;) {
-    std::string words[4];
-    std::istringstream(line) >> words[0] >> words[1] >> words[2] >> words[3];
-    if (words[0] == "format") {
-      encoding = words[1];
-    } else if (words[0] == "element") {
-      elements.push_back({std::strtoll(words[2].c_str(), nullptr, 10), {}});
-    } else if (words[0] == "property" && !elements.empty()) {
-      elements.back().second.push_back(words[1] == "list"
-                                           ? Property{ply_size(words[2]), ply_size(words[3])}
-                                           : Property{0, ply_size(words[1])});
-    }
-  }
-  const auto skip = [&](const Property &property) {
-    int64_t count = property.count_size == 0 ? 1 : 0;
-    if (encoding == "ascii") {
-      if (property.count_size > 0) {
-        file >> count;
-      }
-      for (std::string value; count > 0 && file >> value; --count) {
-      }
-      return !file.fail();
-    }
-    for (int byte = 0; byte < std::min(property.count_size, 4); ++byte) {
-      const int place =
-          encoding == "binary_big_endian" ? std::min(property.count_size, 4) - 1 - byte : byte;
-      count |= int64_t{file.get() & 0xff} << 8 * place;
-    }
-    return file.good() && file.ignore(count * property.size).gcount() == count * property.size;
-  };
-  for (const auto &[records, properties] : elements) {
-    for (int64_t record = 0; record < records && !properties.empty(); ++record) {
-      if (!std::all_of(properties.begin(), properties.end(), skip)) {
-        return false;
-      }
-    }
-  }
-  return !file.fail();
+vtkSmartPointer<vtkPolyData> read_vtk(const std::string &path) {
+  check_legacy_vtk(path);
+  return read_with<vtkPolyDataReader>(path);
+}
+
+vtkSmartPointer<vtkPolyData> read_stl(const std::string &path) {
+  check_stl(path);
+  return read_with<vtkSTLReader>(path);
 }
 
 // VTK's reader crashes on a file that ends too soon.
 template <bool SplitAtSeams> vtkSmartPointer<vtkPolyData> read_ply(const std::string &path) {
-  if (!ply_is_whole(path)) {
-    throw FileFailure(path, "is truncated, or no PLY file");
-  }
+  check_ply(path);
   const vtkNew<vtkPLYReader> reader;
   reader->SetDuplicatePointsForFaceTexture(SplitAtSeams);
   return read_through(reader, path);
@@ -168,6 +135,9 @@ void write_with(Writer &writer, const std::string &path, vtkDataSet &mesh) {
   writer.SetFileName(path.c_str());
   writer.SetInputData(&mesh);
   writer.Write();
+  if (writer.GetErrorCode() == vtkErrorCode::OutOfDiskSpaceError) {
+    throw std::runtime_error("the disk may be full");
+  }
   if (writer.GetErrorCode() != vtkErrorCode::NoError) {
     throw std::runtime_error(vtkErrorCode::GetStringFromErrorCode(writer.GetErrorCode()));
   }
@@ -280,7 +250,9 @@ void write_ply(const std::string &path, vtkPolyData &mesh) {
     coloured->GetCellData()->AddArray(colours);
     writer->SetArrayName(colours->GetName());
   }
-  write_with(*writer, path, *coloured);
+  const auto lower_case = std::filesystem::path(path).replace_extension(".ply"); // or VTK adds it
+  write_with(*writer, lower_case.string(), *coloured);
+  std::filesystem::rename(lower_case, path);
 }
 
 // VTK's writer has no comments, so its file is copied in after one.
@@ -288,6 +260,7 @@ void write_obj(const std::string &path, vtkPolyData &mesh) {
   const std::string bare = path + ".obj";
   vtkNew<vtkOBJWriter> writer;
   write_with(*writer, bare, mesh);
+  check_room(bare);
   std::ofstream file(path, std::ios::binary);
   file << "# " << lps_mark << '\n';
   for (const Segment &segment : named_labels(mesh)) {
@@ -308,12 +281,11 @@ struct Format {
 };
 
 const std::map<std::string, Format> &formats() {
-  static const std::map<std::string, Format> all = {
-      {".vtp", {read_with<vtkXMLPolyDataReader>, write_vtp}},
-      {".vtk", {read_with<vtkPolyDataReader>, write_vtk}},
-      {".stl", {read_with<vtkSTLReader>, write_stl}},
-      {".ply", {read_ply<true>, write_ply}},
-      {".obj", {read_with<vtkOBJReader>, write_obj}}};
+  static const std::map<std::string, Format> all = {{".vtp", {read_vtp, write_vtp}},
+                                                    {".vtk", {read_vtk, write_vtk}},
+                                                    {".stl", {read_stl, write_stl}},
+                                                    {".ply", {read_ply<true>, write_ply}},
+                                                    {".obj", {read_with<vtkOBJReader>, write_obj}}};
   return all;
 }
 

@@ -1,4 +1,5 @@
 // hauberk neighbours: the nearest points to each query, as arrays on the queries or as a table.
+#include "machine.h"
 #include "outputs.h"
 #include "points.h"
 #include "session.h"
@@ -56,7 +57,8 @@ void neighbours(const Arguments &arguments) {
   const bool apart = !arguments.queries.empty();
   check_points_name(arguments.input);
   check_points_name(apart ? arguments.queries : arguments.input);
-  Outputs outputs({arguments.input, arguments.queries});
+  Outputs outputs({arguments.input, arguments.queries, points_file_of(arguments.input),
+                   points_file_of(arguments.queries)});
   outputs.plan(arguments.output);
   Session session(arguments);
   const auto read = [&](Path path) {
@@ -69,6 +71,9 @@ void neighbours(const Arguments &arguments) {
 
   const int k = arguments.neighbours;
   const int64_t rows = queries->GetNumberOfPoints();
+  check_memory(apart ? arguments.queries : arguments.input,
+               counted(k, "neighbour") + " for each of its " + counted(rows, "point"),
+               static_cast<double>(rows) * k * (sizeof(int32_t) + sizeof(double)));
   hb_neighbours found{};
   session.stage(
       "neighbours", names_of({arguments.input, arguments.queries}), [&](HauberkCall &call) {

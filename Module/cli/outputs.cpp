@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cctype>
 #include <csignal>
+#include <cstring>
+#include <fstream>
 #include <random>
 
 namespace cli {
@@ -48,6 +50,32 @@ void make_hidden(const std::string &path, const fs::path &folder) {
   }
 }
 
+// Moves the files out of their hidden folders. If one cannot be, those before it are undone, for
+// which each old file keeps a second name in the hidden folder.
+void move_up(const std::vector<fs::path> &files) {
+  const auto place = [&](size_t number) {
+    return files[number].parent_path().parent_path() / files[number].filename();
+  };
+  const auto kept = [&](size_t number) {
+    return files[number].parent_path() / ("old-" + std::to_string(number));
+  };
+  std::vector<bool> is_new;
+  for (size_t number = 0; number < files.size(); ++number) {
+    std::error_code error;
+    is_new.push_back(!fs::exists(fs::symlink_status(place(number), error)));
+    fs::create_hard_link(place(number), kept(number), error);
+    fs::rename(files[number], place(number), error);
+    if (error) {
+      for (size_t done = 0; done < number; ++done) {
+        std::error_code ignored;
+        is_new[done] ? (void)fs::remove(place(done), ignored)
+                     : fs::rename(kept(done), place(done), ignored);
+      }
+      throw FileFailure(place(number).string(), "cannot be replaced: " + error.message());
+    }
+  }
+}
+
 } // namespace
 
 std::string extension_of(const std::string &path) {
@@ -58,6 +86,40 @@ std::string extension_of(const std::string &path) {
   name = lower;
   return (name.extension() == ".gz" ? name.stem().extension().string() : "") +
          name.extension().string();
+}
+
+std::string data_file_of(const std::string &path) {
+  std::error_code ignored;
+  std::ifstream header(fs::is_regular_file(path, ignored) ? path : "", std::ios::binary);
+  const bool meta = extension_of(path) == ".mha" || extension_of(path) == ".mhd";
+  std::string line(4, '\0');
+  if (!meta && (!header.read(line.data(), 4) || line != "NRRD")) {
+    return path;
+  }
+  while (std::getline(header, line) && (meta || (!line.empty() && line != "\r"))) {
+    const size_t end = line.find_first_of(":=");
+    std::string key = line.substr(0, end);
+    key.erase(std::remove(key.begin(), key.end(), ' '), key.end());
+    if (key == (meta ? "ElementDataFile" : "datafile")) {
+      line.erase(line.find_last_not_of(" \t\r") + 1);
+      const std::string name = line.erase(0, line.find_first_not_of(" \t", end + 1));
+      const bool local = meta && (name == "LOCAL" || name == "Local" || name == "local");
+      return local ? path : (fs::path(path).parent_path() / name).string();
+    }
+  }
+  return path;
+}
+
+void check_room(const fs::path &file) {
+  const uintmax_t size = fs::file_size(file);
+  const char block[4096] = {};
+  std::ofstream longer(file, std::ios::binary | std::ios::app);
+  longer.write(block, sizeof block);
+  longer.close();
+  if (!longer) {
+    throw std::runtime_error(std::strerror(errno));
+  }
+  fs::resize_file(file, size);
 }
 
 bool interrupted() { return caught_signal != 0; }
@@ -73,10 +135,14 @@ Outputs::Outputs(const std::vector<std::string> &inputs) {
     if (!input.empty()) {
       const auto files = files_of(input);
       inputs_.insert(inputs_.end(), files.begin(), files.end());
+      inputs_.emplace_back(data_file_of(input));
     }
   }
   (void)std::signal(SIGINT, on_signal);
   (void)std::signal(SIGTERM, on_signal);
+#ifdef SIGXFSZ
+  (void)std::signal(SIGXFSZ, SIG_IGN); // so that a limit on a file's size acts as a full disk
+#endif
 }
 
 Outputs::~Outputs() {
@@ -91,10 +157,15 @@ Outputs::~Outputs() {
 
 void Outputs::make_folder(const std::string &path) {
   std::error_code error;
+  std::vector<fs::path> missing;
   for (fs::path folder = path;
        !folder.empty() && fs::symlink_status(folder, error).type() == fs::file_type::not_found;
        folder = folder.parent_path()) {
-    made_folders_.push_back(folder);
+    missing.push_back(folder);
+  }
+  for (auto folder = missing.rbegin(); folder != missing.rend(); ++folder) {
+    made_folders_.insert(made_folders_.begin(), *folder);
+    janitor_.watch(*folder, false);
   }
   fs::create_directories(path, error);
   if (error) {
@@ -122,7 +193,8 @@ void Outputs::plan(const std::string &path) {
   const fs::path folder =
       fs::path(path).parent_path() / (".hauberk-" + std::to_string(std::random_device()()));
   make_hidden(path, folder);
-  fs::remove(folder); // until it is needed, so that a kill during the work leaves nothing
+  janitor_.watch(folder, true);
+  fs::remove(folder); // until it is needed
   hidden_[path] = folder;
 }
 
@@ -132,10 +204,21 @@ void Outputs::write(const std::string &path,
   const fs::path &folder = hidden_.at(path);
   make_hidden(path, folder);
   const std::string file = (folder / fs::path(path).filename()).string();
+  std::string cause;
   try {
     writer(file);
   } catch (const std::exception &error) {
-    throw FileFailure(path, std::string("cannot be written: ") + error.what());
+    cause = error.what();
+  }
+  try {
+    for (const fs::path &written : fs::directory_iterator(folder)) {
+      check_room(written);
+    }
+  } catch (const std::exception &error) {
+    cause = error.what(); // the system's words are plainer than a library's
+  }
+  if (!cause.empty()) {
+    throw FileFailure(path, "cannot be written: " + cause);
   }
   if (!fs::exists(file)) {
     throw FileFailure(path, "cannot be written under this name");
@@ -143,17 +226,19 @@ void Outputs::write(const std::string &path,
 }
 
 void Outputs::commit() {
-  stop_if_interrupted();
+  std::vector<fs::path> files;
   for (const auto &[path, folder] : hidden_) {
-    const fs::path name = fs::path(path).filename();
-    const std::vector<fs::path> files(fs::directory_iterator(folder), {});
-    for (const fs::path &file : files) { // data before its header
-      if (file.filename() != name) {
-        fs::rename(file, folder.parent_path() / file.filename());
-      }
-    }
-    fs::rename(folder / name, path);
+    std::copy_if(fs::directory_iterator(folder), {}, std::back_inserter(files),
+                 [name = fs::path(path).filename()](const fs::path &file) {
+                   return file.filename() != name;
+                 });
+    files.push_back(folder / fs::path(path).filename()); // after its data file
   }
+  std::stable_partition(files.begin(), files.end(), [](const fs::path &file) {
+    return extension_of(file.string()) != ".pvd"; // after its frames
+  });
+  stop_if_interrupted();
+  move_up(files);
   made_folders_.clear();
 }
 

@@ -4,6 +4,8 @@
 // its data file, and all are renamed together once every one is complete.
 #pragma once
 
+#include "janitor.h"
+
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -17,6 +19,12 @@ using Path = const std::string &;
 
 // The lower-case extension, such as ".nrrd" or ".nii.gz".
 std::string extension_of(const std::string &path);
+
+// The file with the voxels of a NRRD or MetaImage header, which may be the header's own.
+std::string data_file_of(const std::string &path);
+
+// Many writers stop in silence on a full disk. So this refuses a file that could not be any longer.
+void check_room(const std::filesystem::path &file);
 
 struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
@@ -40,9 +48,11 @@ public:
   // Has `writer` make the hidden copy of a planned path. Several threads may call this.
   void write(const std::string &path, const std::function<void(const std::string &)> &writer);
 
+  // Moves all the files into place, or none.
   void commit();
 
 private:
+  Janitor janitor_;
   std::vector<std::filesystem::path> inputs_;
   std::set<std::filesystem::path> planned_;             // with links resolved
   std::map<std::string, std::filesystem::path> hidden_; // the folder for each output

@@ -2,6 +2,8 @@
 // and its writer misses a full disk. Neither ITK nor VTK reads PFM.
 #include "pictures.h"
 
+#include "machine.h"
+#include "stored_voxels.h"
 #include "text.h"
 #include "values.h"
 
@@ -51,10 +53,17 @@ public:
     });
     Picture raw{png_get_image_width(png_, info_), png_get_image_height(png_, info_), 1, {}};
     check_sides(path_, raw.width, raw.height);
+    const auto height = static_cast<double>(raw.height);
+    if (height * static_cast<double>(png_get_rowbytes(png_, info_)) >
+            most_deflation * static_cast<double>(bytes_.size()) ||
+        bytes_.rfind("IEND") == std::string::npos) {
+      throw FileFailure(path_, "is truncated or damaged: it ends too soon for its pixels");
+    }
     attempt([&] { png_read_update_info(png_, info_); });
     deep = png_get_bit_depth(png_, info_) == 16;
     raw.channels = png_get_channels(png_, info_);
     const size_t stride = png_get_rowbytes(png_, info_);
+    check_memory(path_, "its pixels", height * static_cast<double>(stride));
     raw.samples.resize(stride * raw.height);
     std::vector<png_bytep> rows(raw.height);
     for (size_t row = 0; row < rows.size(); ++row) {

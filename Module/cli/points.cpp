@@ -63,10 +63,12 @@ void check_points_name(const std::string &path) {
   }
 }
 
+std::string points_file_of(const std::string &path) {
+  return extension_of(path) == ".pvd" ? last_frame(path) : path;
+}
+
 vtkSmartPointer<vtkPolyData> read_points(const std::string &path) {
-  const std::string extension = extension_of(path);
-  return extension == ".json" ? read_markups(path)
-                              : read_vertices(extension == ".pvd" ? last_frame(path) : path);
+  return extension_of(path) == ".json" ? read_markups(path) : read_vertices(points_file_of(path));
 }
 
 void write_series(const std::string &path, const std::vector<Frame> &frames) {

@@ -10,6 +10,9 @@ namespace cli {
 // Refuses an extension that read_points() does not know.
 void check_points_name(const std::string &path);
 
+// The file with the points: a time series' last frame, or else `path`.
+std::string points_file_of(const std::string &path);
+
 // In LPS, and never empty. A time series gives its last frame.
 vtkSmartPointer<vtkPolyData> read_points(const std::string &path);
 

@@ -41,6 +41,9 @@ void interpret(const Typed &typed, Arguments &arguments) {
     const std::vector<int64_t> labels = read_detached(text);
     arguments.detached.insert(arguments.detached.end(), labels.begin(), labels.end());
   }
+  if (!arguments.series.empty() && arguments.input.empty()) {
+    throw WrongCall("--series needs a folder of DICOM files");
+  }
   arguments.sweeps = read_relax(typed.relax);
   interpret_surface(typed, arguments);
   if (arguments.threshold.min_ml < 0) {
@@ -160,10 +163,13 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
   const auto kept = std::make_shared<Typed>(); // by the subcommands, for as long as they last
   Typed &typed = *kept;
   const auto add = [&](const char *name, const char *about, void (*action)(const Arguments &)) {
-    return &add_command(app, name, about, arguments, [kept, action, &arguments] {
+    CLI::App &command = add_command(app, name, about, arguments, [kept, action, &arguments] {
       interpret(*kept, arguments);
       action(arguments);
     });
+    command.add_option("--series", arguments.series, "Which of the series in a DICOM folder")
+        ->type_name("NUMBER|UID");
+    return &command;
   };
   const char *scan = "An image file, or a folder of DICOM files";
 

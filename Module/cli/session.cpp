@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include "outputs.h"
+#include "remarks.h"
 #include "segments.h"
 #include "text.h"
 
@@ -46,6 +47,10 @@ void Session::stage(const char *name, const std::string &file,
       show_progress(name, start, fraction);
       return !interrupted();
     });
+    std::optional<Remarks> unheard; // once for all the threads that write
+    if (std::string_view(name) == "write") {
+      unheard.emplace();
+    }
     work(call);
   } catch (const itk::HauberkError &error) {
     hide_progress();
@@ -53,6 +58,9 @@ void Session::stage(const char *name, const std::string &file,
       throw WrongCall(file + ": " + error.GetDescription());
     }
     throw FileFailure(file, error.GetDescription());
+  } catch (const std::bad_alloc &) {
+    hide_progress();
+    throw FileFailure(file, "out of memory");
   } catch (...) {
     hide_progress();
     stop_if_interrupted();
@@ -105,7 +113,9 @@ Image Session::join_layers(const std::string &path, const Image &image, unsigned
 Image Session::read_layers(const std::string &path, bool solid) {
   Image image;
   std::vector<std::string> warnings;
-  stage("read", path, [&](itk::HauberkCall &) { image = read_image(*context_, path, warnings); });
+  const std::string *series = path == arguments_.input ? &arguments_.series : nullptr;
+  stage("read", path,
+        [&](itk::HauberkCall &) { image = read_image(*context_, path, series, warnings); });
   if (solid && image.dimension < 3) {
     throw FileFailure(path, format("is a %uD image, and this needs a 3D one", image.dimension));
   }

@@ -133,9 +133,11 @@ std::vector<int64_t> read_meshed(const std::string &text) {
 }
 
 int read_relax(const std::string &text) {
+  constexpr int most_sweeps = 1000000;
   int sweeps = text == "settle" ? HB_SETTLE : 0;
-  if (text != "none" && text != "settle" && !read_count(text, sweeps)) {
-    throw WrongCall("--relax " + text + ": expected none, a number of sweeps, or settle");
+  if (text != "none" && text != "settle" && (!read_count(text, sweeps) || sweeps > most_sweeps)) {
+    throw WrongCall("--relax " + text + ": expected none, a number of sweeps up to " +
+                    std::to_string(most_sweeps) + ", or settle");
   }
   return sweeps;
 }

@@ -97,6 +97,7 @@ void write_voxels(const std::string &path, const hb_volume &volume, unsigned dim
     throw std::runtime_error("the disk may be full");
   }
   if (packed) {
+    check_room(plain);
     deflate_file(plain, path);
     fs::remove(plain);
   } else {

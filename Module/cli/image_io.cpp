@@ -1,0 +1,66 @@
+#include "image_io.h"
+
+namespace cli {
+
+hb_pixel pixel_of(const itk::ImageIOBase &io, unsigned layers) {
+  if (io.GetNumberOfComponents() != layers) {
+    throw Refusal("has " + std::to_string(io.GetNumberOfComponents()) +
+                  " values a voxel (colours or vectors), and a scan has one");
+  }
+  const bool wide = sizeof(long) == 8;
+  if (io.GetComponentType() == itk::IOComponentEnum::LONG) {
+    return wide ? HB_INT64 : HB_INT32;
+  }
+  if (io.GetComponentType() == itk::IOComponentEnum::ULONG) {
+    return wide ? HB_UINT64 : HB_UINT32;
+  }
+  const auto *found =
+      std::find(std::begin(component_types), std::end(component_types), io.GetComponentType());
+  if (found == std::end(component_types)) {
+    throw Refusal("has an unsupported pixel type");
+  }
+  return static_cast<hb_pixel>(found - component_types);
+}
+
+hb_grid grid_of(const itk::ImageIOBase &io) {
+  const unsigned dimension = io.GetNumberOfDimensions();
+  for (unsigned axis = 3; axis < dimension; ++axis) {
+    if (io.GetDimensions(axis) != 1) {
+      throw Refusal("is a " + std::to_string(dimension) + "D image of " +
+                    std::to_string(io.GetDimensions(axis)) + " volumes; extract one of them");
+    }
+  }
+  hb_grid grid = hb_grid_make(1, 1, 1);
+  for (unsigned axis = 0; axis < std::min(dimension, 3U); ++axis) {
+    const double sign = io.GetSpacing(axis) < 0 ? -1 : 1;
+    grid.size[axis] = static_cast<int64_t>(io.GetDimensions(axis));
+    grid.origin[axis] = io.GetOrigin(axis);
+    grid.spacing[axis] = sign * io.GetSpacing(axis);
+    for (unsigned row = 0; row < std::min(dimension, 3U); ++row) {
+      grid.direction[3 * row + axis] = sign * io.GetDirection(axis)[row];
+    }
+  }
+  return grid;
+}
+
+double values_of(const itk::ImageIOBase &io) {
+  double values = io.GetNumberOfComponents();
+  for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
+    values *= static_cast<double>(io.GetDimensions(axis));
+  }
+  return values;
+}
+
+void rescale(const hb_volume &from, double slope, double intercept, const hb_volume &to) {
+  const int64_t count = hb_grid_voxels(&from.grid);
+  for (int64_t voxel = 0; voxel < count; ++voxel) {
+    const double value = voxel_of(from, voxel) * slope + intercept;
+    if (to.pixel == HB_FLOAT32) {
+      static_cast<float *>(to.data)[voxel] = static_cast<float>(value);
+    } else {
+      static_cast<double *>(to.data)[voxel] = value;
+    }
+  }
+}
+
+} // namespace cli
