@@ -10,13 +10,24 @@ HB_TARGET_AVX2 static inline __m256i load_taps(const void *taps) {
   return _mm256_loadu_si256((const __m256i *)taps);
 }
 
-// The weighed taps of one source, added in pairs.
-HB_TARGET_AVX2 static inline __m128i sample_avx2(const hb_blender *blender,
-                                                 const hb_synthesis *work, int side, int x, int y) {
+// Each member has two colours, still to be joined.
+typedef struct half_sample {
+  __m128i sums; // of the weighed taps
+  __m128i least;
+  __m128i most;
+} half_sample;
+
+HB_TARGET_AVX2 static inline half_sample
+sample_avx2(const hb_blender *blender, const hb_synthesis *work, int side, int x, int y) {
   const hb_colour *first = hb_first_tap(work, side, x, y);
   const ptrdiff_t pitch = work->width + HB_RIM;
   __m256i columns = load_taps(first + pitch);
+  const __m128i upper = _mm_loadu_si128((const __m128i *)(first + pitch + 1));
+  half_sample sample = {.least = upper, .most = upper};
   if (!work->rectified) {
+    const __m128i lower = _mm_loadu_si128((const __m128i *)(first + 2 * pitch + 1));
+    sample.least = _mm_min_epi16(upper, lower);
+    sample.most = _mm_max_epi16(upper, lower);
     __m256i sum = _mm256_set1_epi16(HB_WHOLE_SHARE / 2);
     HB_UNROLL
     for (int row = 0; row < 4; ++row) {
@@ -28,7 +39,8 @@ HB_TARGET_AVX2 static inline __m128i sample_avx2(const hb_blender *blender,
   }
   const __m256i taps =
       _mm256_mullo_epi16(columns, load_taps(blender->weights[x & (HB_WHOLE_SHARE - 1)]));
-  return _mm_add_epi16(_mm256_castsi256_si128(taps), _mm256_extracti128_si256(taps, 1));
+  sample.sums = _mm_add_epi16(_mm256_castsi256_si128(taps), _mm256_extracti128_si256(taps, 1));
+  return sample;
 }
 
 HB_TARGET_AVX2 static inline __m128i weighed_avx2(__m128i first, __m128i second) {
@@ -36,14 +48,24 @@ HB_TARGET_AVX2 static inline __m128i weighed_avx2(__m128i first, __m128i second)
   return _mm_srli_epi16(_mm_add_epi16(sum, _mm_set1_epi16(HB_WHOLE_SHARE / 2)), HB_SHARE_BITS);
 }
 
+// The left source's colour, and then the right's.
+HB_TARGET_AVX2 static inline __m128i join_avx2(half_sample left, half_sample right) {
+  const __m128i cubic = weighed_avx2(_mm_unpacklo_epi64(left.sums, right.sums),
+                                     _mm_unpackhi_epi64(left.sums, right.sums));
+  const __m128i least = _mm_min_epi16(_mm_unpacklo_epi64(left.least, right.least),
+                                      _mm_unpackhi_epi64(left.least, right.least));
+  const __m128i most = _mm_max_epi16(_mm_unpacklo_epi64(left.most, right.most),
+                                     _mm_unpackhi_epi64(left.most, right.most));
+  return _mm_min_epi16(_mm_max_epi16(cubic, least), most);
+}
+
 HB_TARGET_AVX2 static void blend_avx2(const hb_blender *blender, hb_synthesis work,
                                       const hb_recipes *recipes, int count, hb_key *colours) {
   const __m128i channel_order = _mm_cvtsi32_si128(0x03010200); // undoes hb_spread()'s
   for (int at = 0; at < count; ++at) {
-    const __m128i left = sample_avx2(blender, &work, 0, recipes->x[0][at], recipes->y[0][at]);
-    const __m128i right = sample_avx2(blender, &work, 1, recipes->x[1][at], recipes->y[1][at]);
-    const __m128i both =
-        weighed_avx2(_mm_unpacklo_epi64(left, right), _mm_unpackhi_epi64(left, right));
+    const half_sample left = sample_avx2(blender, &work, 0, recipes->x[0][at], recipes->y[0][at]);
+    const half_sample right = sample_avx2(blender, &work, 1, recipes->x[1][at], recipes->y[1][at]);
+    const __m128i both = join_avx2(left, right);
     const __m128i change = _mm_sub_epi16(_mm_unpackhi_epi64(both, both), both);
     const __m128i blend =
         weighed_avx2(_mm_slli_epi16(both, HB_SHARE_BITS),

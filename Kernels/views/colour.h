@@ -2,6 +2,8 @@
 //
 // Catmull-Rom weights overshoot by an eighth each way, twice over, so a weighed channel is held
 // HB_COLOUR_BIAS too high. It then stays within 9 bits, and within 16 while it is being weighed.
+// A sample is then held to the range of the pixels around it. Overshoot would ring beside an
+// outline, and draw its ghost on the background wherever a view moves the two apart.
 #ifndef HAUBERK_VIEWS_COLOUR_H
 #define HAUBERK_VIEWS_COLOUR_H
 
@@ -41,12 +43,32 @@ HB_SHARED hb_colour hb_weighed(hb_colour sum) {
   return (sum + HB_EACH_CHANNEL(HB_WHOLE_SHARE / 2)) >> HB_SHARE_BITS & HB_EACH_CHANNEL(0x1FF);
 }
 
-// Takes off the bias, and clamps each channel to a byte.
-HB_SHARED uint32_t hb_bytes_of(hb_colour biased) {
-  const hb_colour raised = biased + HB_EACH_CHANNEL(0x200 - HB_COLOUR_BIAS);
-  const hb_colour not_negative = raised >> 9 & HB_EACH_CHANNEL(1);
-  const hb_colour too_high = raised >> 8 & HB_EACH_CHANNEL(1);
-  return hb_gather((raised | too_high * 0xFF) & not_negative * 0xFF);
+// How far each channel of `colour` is above `other`'s, or else 0.
+HB_SHARED hb_colour hb_excess(hb_colour colour, hb_colour other) {
+  const hb_colour raised = colour + HB_EACH_CHANNEL(0x200) - other;
+  const hb_colour above = raised & HB_EACH_CHANNEL(0x200);
+  return raised & (above - (above >> 9));
+}
+
+typedef struct hb_colour_range {
+  hb_colour least;
+  hb_colour most;
+} hb_colour_range;
+
+HB_SHARED hb_colour_range hb_range_of_two(const hb_colour *pixels) {
+  const hb_colour excess = hb_excess(pixels[0], pixels[1]);
+  const hb_colour_range range = {pixels[0] - excess, pixels[1] + excess};
+  return range;
+}
+
+HB_SHARED hb_colour_range hb_join_ranges(hb_colour_range a, hb_colour_range b) {
+  const hb_colour_range range = {a.least - hb_excess(a.least, b.least),
+                                 a.most + hb_excess(b.most, a.most)};
+  return range;
+}
+
+HB_SHARED hb_colour hb_held_to(hb_colour colour, hb_colour_range range) {
+  return colour + hb_excess(range.least, colour) - hb_excess(colour, range.most);
 }
 
 // The weights of the four pixels around a place on one axis. The outer two count against it.
@@ -82,14 +104,16 @@ HB_SHARED hb_colour hb_sample(const hb_synthesis *work, bool rectified, int side
   const hb_colour *first = hb_first_tap(work, side, x, y);
   const int pitch = work->width + HB_RIM;
   const hb_taps across = hb_taps_at(x);
+  const hb_colour_range upper = hb_range_of_two(first + pitch + 1);
   if (rectified) {
-    return hb_cubic(&across, first + pitch, 1);
+    return hb_held_to(hb_cubic(&across, first + pitch, 1), upper);
   }
   const hb_taps down = hb_taps_at(y);
   const hb_colour columns[4] = {hb_cubic(&down, first, pitch), hb_cubic(&down, first + 1, pitch),
                                 hb_cubic(&down, first + 2, pitch),
                                 hb_cubic(&down, first + 3, pitch)};
-  return hb_cubic(&across, columns, 1);
+  const hb_colour_range lower = hb_range_of_two(first + 2 * pitch + 1);
+  return hb_held_to(hb_cubic(&across, columns, 1), hb_join_ranges(upper, lower));
 }
 
 // Where a pixel's colour lies in each source, in 128ths.
@@ -101,9 +125,10 @@ typedef struct hb_recipe {
 
 HB_SHARED uint32_t hb_blend(const hb_synthesis *work, bool rectified, hb_recipe recipe) {
   const uint32_t share = (uint32_t)recipe.right_share;
-  return hb_bytes_of(hb_weighed(hb_sample(work, rectified, 0, recipe.x[0], recipe.y[0]) *
-                                    (HB_WHOLE_SHARE - share) +
-                                hb_sample(work, rectified, 1, recipe.x[1], recipe.y[1]) * share));
+  const hb_colour left = hb_sample(work, rectified, 0, recipe.x[0], recipe.y[0]);
+  const hb_colour right = hb_sample(work, rectified, 1, recipe.x[1], recipe.y[1]);
+  return hb_gather(hb_weighed(left * (HB_WHOLE_SHARE - share) + right * share) -
+                   HB_EACH_CHANNEL(HB_COLOUR_BIAS));
 }
 
 #endif

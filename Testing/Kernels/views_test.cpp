@@ -3,6 +3,7 @@
 #include "Support/stereo.h"
 
 #include <algorithm>
+#include <set>
 
 using namespace support;
 
@@ -155,6 +156,38 @@ TEST_P(Views, OvershootBetweenPixelsIsClamped) {
   const std::vector<float> map(8, 1);
   const Pair pair = {8, 1, 1, {step, map, {}}, {shifted, map, {}}};
   EXPECT_EQ(synthesise(context(), pair), Pixels({0, 0, 0, 128, 255, 255, 255, 255}));
+}
+
+TEST_P(Views, AnOutlineLeavesNoGhostOnAFlatBackground) {
+  const uint8_t wall[] = {23, 200, 128};
+  const uint8_t card[] = {230, 40, 128};
+  const BallScene lens(Card::width, Card::height);
+  Pair rectified = Card{3, 4, 20}.pair();
+  Pair calibrated = rectified;
+  for (int side = 0; side < 2; ++side) {
+    Shot &shot = side == 0 ? rectified.left : rectified.right;
+    Shot &placed = side == 0 ? calibrated.left : calibrated.right;
+    const hb_camera camera = lens.camera({double(side), 0, 0});
+    for (size_t at = 0; at < shot.map.size(); ++at) {
+      std::copy_n(shot.map[at] > 4 ? card : wall, 3, &shot.pixels[3 * at]);
+      placed.map[at] = float(camera.focal[0] / shot.map[at]);
+    }
+    placed.pixels = shot.pixels;
+    placed.camera = camera;
+  }
+  const hb_camera rolled = lens.camera({0.4, 0.1, 0}, 0, 0.3);
+  for (const Pixels &views :
+       {synthesise(context(), rectified, views_of(12)),
+        synthesise(context(), calibrated, views_of(12)), view_from(calibrated, rolled)}) {
+    for (int channel = 0; channel < 3; ++channel) {
+      std::set<uint8_t> values;
+      for (size_t at = channel; at < views.size(); at += 3) {
+        values.insert(views[at]);
+      }
+      EXPECT_EQ(*values.begin(), std::min(wall[channel], card[channel]));
+      EXPECT_EQ(*values.rbegin(), std::max(wall[channel], card[channel]));
+    }
+  }
 }
 
 TEST_P(Views, TheMapsAreScaled) {
