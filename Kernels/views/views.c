@@ -5,6 +5,7 @@
 #include "runtime/fallback.h"
 #include "runtime/parallel.h"
 #include "views/cameras.h"
+#include "views/doubts.h"
 
 // A batch borrows 8 bytes a pixel. The card wants few launches, and the CPU wants its cache.
 #define DEVICE_BATCH_PIXELS (1 << 25)
@@ -169,6 +170,7 @@ static hb_status prepare_sources(views_call *call) {
   HB_TRY(hb_fill(call->context, work->farthest, call->where, HB_HOLE_BYTE, 2 * sizeof(hb_key)));
   HB_TRY(run_pass(call, work, HB_PASS_READ, 2));
   HB_TRY(check_known(call));
+  hb_doubt_disparities(call->context, call->stereo, call->options.depth_scale);
   HB_TRY(run_pass(call, work, HB_PASS_COMPLETE, work->maps));
   HB_TRY(run_pass(call, work, HB_PASS_WIDEN, work->maps));
   return work->maps == 1 ? derive_right_depth(call) : HB_OK;

@@ -249,6 +249,30 @@ TEST_P(ViewsCall, AMapWithNoKnownPixelIsNamed) {
   EXPECT_TRUE(refuses(behind, HB_ERROR_DATA, "the left depth has no known pixel"));
 }
 
+TEST_P(ViewsCall, DoubtfulDisparitiesGetAWarning) {
+  const BallScene scene(45, 31);
+  const auto run = [&](Pair pair, float right_factor, double scale) {
+    for (float &value : pair.right.map) {
+      value *= right_factor;
+    }
+    hb_views_options options = hb_views_defaults();
+    options.depth_scale = scale;
+    warnings.clear();
+    synthesise(context(), pair, options);
+    return warnings.size();
+  };
+  const Pair pair = scene.rectified();
+  EXPECT_EQ(run(pair, 1, 1), 0);
+  EXPECT_EQ(run(pair, 1, -1), 0);
+  EXPECT_EQ(run(scene.calibrated(), 1, 256), 0);
+  EXPECT_EQ(run(pair.left_map_only(), 1, -256), 1);
+  EXPECT_TRUE(warned("most left disparities are wider than the picture"));
+  EXPECT_EQ(run(pair, 256, 1), 1);
+  EXPECT_TRUE(warned("most right disparities are wider than the picture"));
+  EXPECT_EQ(run(pair, -1, 1), 1);
+  EXPECT_TRUE(warned("opposite signs"));
+}
+
 TEST_P(ViewsCall, WrongOptionsAreNamed) {
   const Pair pair = wild_pair(6, 4, 3, false, 1);
   for (const int count : {0, -1, HB_MOST_VIEWS + 1, INT32_MAX}) {
