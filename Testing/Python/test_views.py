@@ -9,6 +9,8 @@ import hauberk
 POSTER = np.random.default_rng(5).integers(0, 256, (30, 70, 4), np.uint8)
 EIGHT = np.full((20, 40), 8)
 
+PALETTED = Image.new("P", (40, 20), 8)
+
 
 def crop(across, down=0, channels=slice(3)):
     return POSTER[down : down + 20, across : across + 40, channels]
@@ -34,6 +36,19 @@ def test_stacks_and_quilts_are_in_order():
     expected = np.vstack([np.hstack([crop(n) for n in row]) for row in order])
     np.testing.assert_array_equal(views(quilt=(3, 2), at=np.arange(6) / 8), expected)
     np.testing.assert_array_equal(views(quilt=(1, 3)), np.vstack([crop(8), crop(4), crop(0)]))
+
+
+def test_masked_disparities_are_unknown():
+    hidden = POSTER[:20, :40, 3] < 64
+    masked = np.ma.masked_array(np.where(hidden, 30, EIGHT), hidden)
+    np.testing.assert_array_equal(hauberk.views(crop(0), crop(8), masked, at=0.5), crop(4))
+
+
+def test_doubtful_disparities_get_a_warning():
+    with pytest.warns(hauberk.HauberkWarning, match="wider than the picture"):
+        hauberk.views(crop(0), crop(8), 256 * EIGHT, at=0.5)
+    with pytest.warns(hauberk.HauberkWarning, match="opposite signs"):
+        hauberk.views(crop(0), crop(8), EIGHT, -EIGHT, at=0.5)
 
 
 def camera(across, down, rotation=(1, 0, 0, 0, 1, 0, 0, 0, 1)):
@@ -95,6 +110,8 @@ def test_a_real_view_is_close_to_its_photograph(real_scan, maps, decibels):
         ),
         (lambda: hauberk.views(crop(0) / 255, crop(8), EIGHT, at=0), TypeError, "uint8"),
         (lambda: hauberk.views(crop(0).T, crop(8), EIGHT, at=0), ValueError, "channels"),
+        (lambda: hauberk.views(PALETTED, PALETTED, EIGHT, at=0), TypeError, "picture.*palette"),
+        (lambda: hauberk.views(crop(0), crop(8), PALETTED, at=0), TypeError, "disparity.*palette"),
     ],
 )
 def test_bad_input_names_its_cause(call, error, words):

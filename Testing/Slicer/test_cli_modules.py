@@ -427,6 +427,10 @@ def test_views_are_one_a_stack_or_a_quilt(desktop, stereo, tmp_path):
     np.testing.assert_equal((count, listed[:, :, 6:-6]), (2, np.array(crops)[[3, 1], :, 6:-6]))
 
 
+def test_disparities_wider_than_the_picture_get_a_warning(desktop, stereo):
+    assert "wider than the picture" in desktop.run(NAMES[5], **stereo[1] | {"scale": 2})["warnings"]
+
+
 LENS = {"focal": [9, 9], "centre": [4, 4], "rotation": np.eye(3).tolist(), "translation": [0] * 3}
 
 
@@ -437,10 +441,13 @@ LENS = {"focal": [9, 9], "centre": [4, 4], "rotation": np.eye(3).tolist(), "tran
         ({"left": LENS, "right": LENS, "veiws": []}, 'unknown key "veiws"'),
         ({"left": LENS, "right": {"focal": [9, 9], "centre": [4, 4]}}, 'camera has no "rotation"'),
         ({"left": LENS, "right": LENS, "views": [LENS] * 2}, "2 views, and the quilt holds 48"),
+        ('{"left": {}, "left": {}}', '"left" is given twice'),
     ],
 )
 def test_a_wrong_file_of_cameras_is_explained(desktop, scan, tmp_path, cameras, cause):
-    (path := tmp_path / "cameras.json").write_text(json.dumps(cameras))
+    (path := tmp_path / "cameras.json").write_text(
+        cameras if isinstance(cameras, str) else json.dumps(cameras)
+    )
     nodes = dict.fromkeys(["left", "right", "left_disparity", "output"], scan)
     assert cause in desktop.fail(NAMES[5], cameras=path, make="quilt", **nodes)
 

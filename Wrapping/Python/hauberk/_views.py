@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Space, place, type_name
+from ._arrays import Array, Space, is_instance, place, type_name
 from ._context import Borrowed, Progress
 from ._values import number, numbers, triple, whole
 
@@ -47,8 +47,15 @@ def _two(values: Any, message: str) -> list[Any]:
     return two
 
 
+def _pixels(given: Array, name: str) -> tuple[Space, Array]:
+    """NumPy would take a palette's indices for values."""
+    if is_instance(given, "PIL.Image", "Image") and given.mode == "P":
+        raise TypeError(f'the {name} has a palette: convert it to "L", "RGB" or "RGBA"')
+    return place(given)
+
+
 def _picture(picture: Array, side: str) -> tuple[Space, Array]:
-    space, picture = place(picture)
+    space, picture = _pixels(picture, f"{side} picture")
     if type_name(picture) != "uint8":
         raise TypeError(
             f"the {side} picture must be an array of uint8, not of {type_name(picture)}"
@@ -62,7 +69,9 @@ def _picture(picture: Array, side: str) -> tuple[Space, Array]:
 
 
 def _map(values: Array, side: str) -> tuple[Space, Array]:
-    space, values = place(values)
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.filled(0)
+    space, values = _pixels(values, f"{side} disparity")
     if values.ndim != 2:
         raise ValueError(
             f"the {side} disparity must be 2D with one value a pixel, not of shape "
@@ -110,7 +119,7 @@ def views(
     """Makes new views of a stereo pair, as an array of the left picture's kind.
 
     The pictures are uint8 arrays of rows from the top, columns and perhaps channels. The maps have
-    a value a pixel, with `x_right = x_left - disparity`; 0 and non-finite values are unknown.
+    a value a pixel, with `x_right = x_left - disparity`; 0, non-finite and masked ones are unknown.
 
     at
         A position from 0 (left) to 1 (right), or a `Camera`, for one picture. A list of either

@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from collections import Counter
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,14 @@ def _check_keys(found: object, name: str, required: list[str], *optional: str) -
         raise ValueError(f'{name} has no "{missing[0]}"')
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The parser would keep the last of two equal keys."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f'the key "{key}" is given twice')
+    return dict(pairs)
+
+
 def _camera(found: Any, name: str) -> hauberk.Camera:
     _check_keys(found, name, [field.name for field in fields(hauberk.Camera)])
     return hauberk.Camera(**found)
@@ -43,7 +52,7 @@ def _camera(found: Any, name: str) -> hauberk.Camera:
 def _read_cameras(path: str) -> dict[str, Any]:
     """The command's file of cameras, as keywords of `hauberk.views`."""
     try:
-        found = json.loads(Path(path).read_bytes())
+        found = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
         _check_keys(found, "the file", ["left", "right"], "views")
         pair = [_camera(found[side], f"the {side} camera") for side in ("left", "right")]
         if "views" not in found:
