@@ -27,8 +27,9 @@ public:
   void Update(HauberkCall &call, HauberkDeviceMesh &moved);
 
 private:
-  std::shared_ptr<void> Upload(const void *values, size_t bytes) const;
-  std::shared_ptr<void> UploadVectors(vtkDataArray *vectors) const;
+  void Upload(void *block, const void *values, size_t bytes) const;
+  void UploadVectors(float *block, vtkDataArray &vectors) const;
+  void SetRestNormals(vtkDataArray &normals);
   void FollowSurgery(HauberkCall &call);
 
   ChainMailBody &m_Body;
@@ -36,9 +37,8 @@ private:
   vtkSmartPointer<vtkPolyData> m_Kept; // the same without its torn cells
   uint64_t m_Surgery{0};
 
-  hb_mesh m_Rest{}; // in the body's memory, with no triangles
-  std::shared_ptr<void> m_RestPoints;
-  std::shared_ptr<void> m_RestNormals;
+  hb_mesh m_Rest{};                    // with no triangles
+  std::shared_ptr<void> m_RestVectors; // its points, then room for its normals
 
   // What the last results were given, by which they are known again.
   vtkSmartPointer<vtkFloatArray> m_Points;

@@ -45,6 +45,10 @@ public:
   HauberkContext *GetContext() const { return m_Context; }
   hb_memory GetMemory() const;
 
+  /** A block in the body's memory, or in the host's if the card is full and the device is `auto`.
+   */
+  std::shared_ptr<void> AllocateNear(size_t bytes, hb_memory &memory) const;
+
   /** For the C interface. Surgery and resets go through the methods below, which count them. */
   hb_body *Get() const { return m_Body; }
 

@@ -126,37 +126,41 @@ CarriedMesh::CarriedMesh(ChainMailBody &body, vtkPolyData &rest)
   }
   m_Whole->ShallowCopy(&rest);
   m_Whole->GetCellData()->SetNormals(nullptr); // they would not turn
-  if (rest.GetNumberOfPoints() > 0) {
-    m_RestPoints = UploadVectors(rest.GetPoints()->GetData());
-    m_RestNormals = UploadVectors(rest.GetPointData()->GetNormals());
-  }
-  m_Rest.points = static_cast<float *>(m_RestPoints.get());
-  m_Rest.normals = static_cast<float *>(m_RestNormals.get());
   m_Rest.index_type = HB_INT32;
   m_Rest.memory = body.GetMemory();
   m_Rest.point_count = rest.GetNumberOfPoints();
+  if (m_Rest.point_count > 0) {
+    m_RestVectors = body.AllocateNear(6 * sizeof(float) * static_cast<size_t>(m_Rest.point_count),
+                                      m_Rest.memory);
+    m_Rest.points = static_cast<float *>(m_RestVectors.get());
+    UploadVectors(m_Rest.points, *rest.GetPoints()->GetData());
+    if (vtkDataArray *normals = rest.GetPointData()->GetNormals()) {
+      SetRestNormals(*normals);
+    }
+  }
 }
 
 CarriedMesh::~CarriedMesh() = default;
 
-std::shared_ptr<void> CarriedMesh::Upload(const void *values, size_t bytes) const {
+void CarriedMesh::Upload(void *block, const void *values, size_t bytes) const {
   HauberkCall quiet(m_Body.GetContext());
-  std::shared_ptr<void> block = m_Body.GetContext()->Allocate(m_Body.GetMemory(), bytes);
-  quiet.Check(hb_copy(quiet.Get(), block.get(), m_Body.GetMemory(), values, HB_MEMORY_HOST, bytes));
-  return block;
+  quiet.Check(hb_copy(quiet.Get(), block, m_Rest.memory, values, HB_MEMORY_HOST, bytes));
 }
 
-std::shared_ptr<void> CarriedMesh::UploadVectors(vtkDataArray *vectors) const {
-  if (vectors == nullptr) {
-    return nullptr;
-  }
-  if (vectors->GetNumberOfValues() != 3 * m_Whole->GetNumberOfPoints()) {
+void CarriedMesh::UploadVectors(float *block, vtkDataArray &vectors) const {
+  if (vectors.GetNumberOfValues() != 3 * m_Rest.point_count) {
     throw HauberkError(HB_ERROR_DATA, "the mesh has normals, but not one for each point");
   }
   vtkNew<vtkFloatArray> floats;
-  floats->DeepCopy(vectors);
-  return Upload(floats->GetPointer(0),
-                static_cast<size_t>(floats->GetNumberOfValues()) * sizeof(float));
+  floats->DeepCopy(&vectors);
+  Upload(block, floats->GetPointer(0),
+         static_cast<size_t>(floats->GetNumberOfValues()) * sizeof(float));
+}
+
+void CarriedMesh::SetRestNormals(vtkDataArray &normals) {
+  float *block = m_Rest.points + 3 * m_Rest.point_count;
+  UploadVectors(block, normals);
+  m_Rest.normals = block;
 }
 
 void CarriedMesh::FollowSurgery(HauberkCall &call) {
@@ -182,8 +186,7 @@ void CarriedMesh::FollowSurgery(HauberkCall &call) {
       rest.triangles = surface.data();
       rest.triangle_count = static_cast<int64_t>(surface.size() / 3);
       call.Check(hb_mesh_find_normals(call.Get(), &rest));
-      m_RestNormals = UploadVectors(normals);
-      m_Rest.normals = static_cast<float *>(m_RestNormals.get());
+      SetRestNormals(*normals);
     }
     m_Kept = WithoutTornCells(call, m_Body.Get(), *m_Whole, rest);
   }
@@ -223,7 +226,10 @@ void CarriedMesh::Update(HauberkCall &call, HauberkDeviceMesh &moved) {
     const size_t bytes = 3 * sizeof(float) * static_cast<size_t>(m_Rest.point_count);
     moved.m_Points = m_Body.GetContext()->Allocate(m_Rest.memory, bytes);
     moved.m_Normals = normals ? m_Body.GetContext()->Allocate(m_Rest.memory, bytes) : nullptr;
-    moved.m_Triangles = m_Triangles = Upload(triangles.data(), triangles.size() * sizeof(int32_t));
+    const size_t triangle_bytes = triangles.size() * sizeof(int32_t);
+    m_Triangles = m_Body.GetContext()->Allocate(m_Rest.memory, triangle_bytes);
+    Upload(m_Triangles.get(), triangles.data(), triangle_bytes);
+    moved.m_Triangles = m_Triangles;
     moved.m_Buffers = m_Rest;
     moved.m_Buffers.points = static_cast<float *>(moved.m_Points.get());
     moved.m_Buffers.normals = static_cast<float *>(moved.m_Normals.get());

@@ -86,6 +86,18 @@ hb_deform_report ChainMailBody::Deform(HauberkCall &call, const std::vector<hb_p
   return report;
 }
 
+std::shared_ptr<void> ChainMailBody::AllocateNear(size_t bytes, hb_memory &memory) const {
+  memory = GetMemory();
+  if (memory == HB_MEMORY_DEVICE && m_Context->GetDevice() == HB_DEVICE_AUTO) {
+    try {
+      return m_Context->Allocate(memory, bytes);
+    } catch (const HauberkError &) { // any fault but a full card comes back at the body's next call
+      memory = HB_MEMORY_HOST;
+    }
+  }
+  return m_Context->Allocate(memory, bytes);
+}
+
 ChainMailBody::Source ChainMailBody::MakeSource(const hb_volume &image) const {
   HauberkCall quiet(m_Context); // or the progress would run twice
   Source source;
@@ -93,10 +105,10 @@ ChainMailBody::Source ChainMailBody::MakeSource(const hb_volume &image) const {
   if (image.memory != GetMemory()) {
     const size_t bytes =
         static_cast<size_t>(hb_grid_voxels(&image.grid)) * hb_pixel_size(image.pixel);
-    source.copy = m_Context->Allocate(GetMemory(), bytes);
-    source.volume = {source.copy.get(), GetMemory(), image.pixel, image.grid};
-    quiet.Check(
-        hb_copy(quiet.Get(), source.copy.get(), GetMemory(), image.data, image.memory, bytes));
+    source.copy = AllocateNear(bytes, source.volume.memory);
+    source.volume.data = source.copy.get();
+    quiet.Check(hb_copy(quiet.Get(), source.volume.data, source.volume.memory, image.data,
+                        image.memory, bytes));
   }
   quiet.Check(hb_image_background(quiet.Get(), &source.volume, &source.background));
   return source;

@@ -115,6 +115,8 @@ const Scan &Bench::scan(int64_t x, int64_t y, int64_t z) {
 
 Timing Bench::time(const std::function<void()> &work, const std::function<void()> &prepare,
                    int repeats) const {
+  const double slow_ms = 500;
+  const int fewest = repeats > 0 ? repeats : std::min(repeats_, 3);
   repeats = repeats > 0 ? repeats : repeats_;
   std::vector<double> times;
   for (int run = 0; run <= repeats; ++run) {
@@ -122,6 +124,7 @@ Timing Bench::time(const std::function<void()> &work, const std::function<void()
       prepare();
     }
     times.push_back(once_ms(work));
+    repeats = run == 1 && times[1] > slow_ms ? fewest : repeats;
   }
   std::sort(times.begin() + 1, times.end());
   return {times[1 + repeats / 2], times[0]};

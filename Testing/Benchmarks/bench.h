@@ -59,7 +59,8 @@ public:
   const Scan &quarter() { return scan(128, 128, 75); }
 
   // Times `work` by the wall clock: the first call, and then the median of the repeats. `prepare`
-  // runs before each, untimed. `repeats` overrides the run's number.
+  // runs before each, untimed. `repeats` overrides the run's number, which is cut to three for
+  // work of over half a second.
   Timing time(const std::function<void()> &work, const std::function<void()> &prepare = {},
               int repeats = 0) const;
 
