@@ -16,6 +16,7 @@ constexpr uint32_t pixel_data = 0x7fe00010;
 constexpr uint32_t item_end = 0xfffee00d;
 constexpr uint32_t sequence_end = 0xfffee0dd;
 constexpr uint32_t no_length = 0xffffffff;
+constexpr const char *padding_start = "\xfc"; // of the element (FFFC,FFFC)
 
 struct Element {
   uint32_t tag = 0;
@@ -89,8 +90,8 @@ std::optional<size_t> dicom_cut(const std::string &path) {
     depth += element.length == no_length                              ? 1
              : element.tag == item_end || element.tag == sequence_end ? -1
                                                                       : 0;
-    if (depth == 0 && outermost == pixel_data) {
-      return std::nullopt;
+    if (depth == 0 && outermost >= pixel_data && bytes_at(at, 1) != padding_start) {
+      return std::nullopt; // whatever else follows the pixels
     }
     whole = depth == 0 && outermost >> 16 != 2 ? at : whole;
   }

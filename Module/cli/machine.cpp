@@ -2,34 +2,23 @@
 
 #include "text.h"
 
-#include <algorithm>
-#include <cmath>
-#include <fstream>
+#include <hauberk/hauberk.h>
 
-#ifdef __linux__
+#include <algorithm>
+
+#ifndef _WIN32
 #include <sys/resource.h>
-#include <sys/sysinfo.h>
 #endif
 
 namespace cli {
 namespace {
 
-// Elsewhere, an allocation that cannot be met fails.
 double most_memory() {
-  double most = HUGE_VAL;
-#ifdef __linux__
-  if (struct sysinfo system{}; sysinfo(&system) == 0) {
-    most = static_cast<double>(system.totalram + system.totalswap) * system.mem_unit;
-  }
+  auto most = static_cast<double>(hb_machine_memory());
+#ifndef _WIN32
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     if (rlimit limit{}; getrlimit(resource, &limit) == 0) {
       most = std::min(most, static_cast<double>(limit.rlim_cur));
-    }
-  }
-  for (const char *container :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (double limit = 0; std::ifstream(container) >> limit) {
-      most = std::min(most, limit);
     }
   }
 #endif

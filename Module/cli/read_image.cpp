@@ -9,6 +9,7 @@
 #include "segments.h"
 #include "stored_voxels.h"
 
+#include "gdcmException.h"
 #include "itkHauberkContext.h"
 #include "itkImageIOFactory.h"
 #include "itkMetaDataObject.h"
@@ -189,6 +190,8 @@ Image read_image(itk::HauberkContext &context, const std::string &path, const st
     const std::string last = cause_of(remarks.all());
     const std::string cause = last.empty() ? cause_of(error.GetDescription()) : last;
     throw FileFailure(path, "is truncated, damaged or unsupported: " + cause);
+  } catch (const gdcm::Exception &error) {
+    throw FileFailure(path, std::string("is damaged or unsupported: ") + error.GetDescription());
   } catch (const WrongCall &) {
     throw;
   } catch (const FileFailure &) {

@@ -1,6 +1,8 @@
 // A body as VTK's hexahedra. The kernels write straight into VTK's arrays.
 #include "itkChainMailBody.h"
 
+#include "itkEqualCells.h"
+
 #include <vtkCellArray.h>
 #include <vtkCellData.h>
 #include <vtkFloatArray.h>
@@ -60,7 +62,7 @@ vtkSmartPointer<vtkUnstructuredGrid> ChainMailBody::MakeHexahedra(HauberkCall &c
   }
   vtkNew<vtkCellArray> hexahedra;
   if (mesh.cell_count > 0) {
-    hexahedra->SetData(8, corners);
+    SetEqualCells(*hexahedra, 8, corners.Get());
   }
   grid->SetCells(VTK_HEXAHEDRON, hexahedra);
   return grid;

@@ -1,5 +1,7 @@
 #include "itkHauberkPoints.h"
 
+#include "itkEqualCells.h"
+
 #include <vtkCellArray.h>
 #include <vtkDoubleArray.h>
 #include <vtkFloatArray.h>
@@ -51,7 +53,7 @@ void AddVertices(vtkPolyData &polyData) {
     vtkNew<vtkTypeInt32Array> numbers;
     auto *first = Allocate(*numbers, 1, count);
     std::iota(first, first + count, 0);
-    vertices->SetData(1, numbers);
+    SetEqualCells(*vertices, 1, numbers.Get());
   }
   polyData.SetVerts(vertices);
 }

@@ -1,5 +1,7 @@
 #include "itkPolyDataObject.h"
 
+#include "itkEqualCells.h"
+
 #include <vtkCellArray.h>
 #include <vtkCellData.h>
 #include <vtkFloatArray.h>
@@ -77,9 +79,9 @@ void Assemble(hb_mesh &mesh, bool normals, vtkPolyData &polyData) {
   vtkNew<vtkCellArray> triangles;
   const int64_t corners = 3 * mesh.triangle_count;
   if (corners > 0 && mesh.index_type == HB_INT32) {
-    triangles->SetData(3, MakeArray<vtkTypeInt32Array>(mesh.triangles, 1, corners));
+    SetEqualCells(*triangles, 3, MakeArray<vtkTypeInt32Array>(mesh.triangles, 1, corners).Get());
   } else if (corners > 0) {
-    triangles->SetData(3, MakeArray<vtkTypeInt64Array>(mesh.triangles, 1, corners));
+    SetEqualCells(*triangles, 3, MakeArray<vtkTypeInt64Array>(mesh.triangles, 1, corners).Get());
   }
   polyData.SetPolys(triangles);
 }

@@ -157,6 +157,10 @@ TEST_F(Claims, OfAbsurdCounts) {
                     flag, count, "views"},
                    2, {flag, "4096"});
   }
+  if (fs::space(".").available < 2'000'000'000'000) {
+    refuses_capped({"flock", "--agents", "7000000", "--steps", "10000", "a.pvd"}, 1,
+                   {"a.pvd", "2240.2 GB", "--every"});
+  }
   report({"flock", "--agents", "200000", "--steps", "0", "many.vtp"});
   refuses_capped({"neighbours", "many.vtp", "a.csv", "-k", "512"}, 1, {"many.vtp", "1.2 GB"});
 }
