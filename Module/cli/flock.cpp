@@ -55,6 +55,7 @@ std::vector<Frame> plan_series(const Arguments &arguments, Outputs &outputs) {
     throw WrongCall(arguments.output + ": it would have " + counted(count, "frame") +
                     ", and the limit is " + std::to_string(most_frames) + "; raise --every");
   }
+  check_fits(arguments, asked.agents, static_cast<size_t>(count)); // planning many takes a second
   const fs::path series = arguments.output;
   const std::string folder = for_file_name(series.stem().string(), longest_name) + "_frames";
   outputs.make_folder((series.parent_path() / folder).string());
