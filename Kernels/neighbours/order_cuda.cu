@@ -88,13 +88,16 @@ __device__ double along(const double at[3], int axis) {
   return axis == 0 ? at[0] : (axis == 1 ? at[1] : at[2]);
 }
 
-// How far along the extent's widest axis a point lies, in `bits` bits.
-__device__ uint32_t place_in(const hb_extent &extent, const double at[3], int bits) {
+// Where a point lies along the extent's widest axis, in `bits` bits. They are the top of a float,
+// which is finest near `origin`, so that one far outlier does not give all the rest the same place.
+__device__ uint32_t place_in(const hb_extent &extent, const double origin[3], const double at[3],
+                             int bits) {
   const int axis = hb_widest_axis(&extent);
-  const double low = along(extent.low, axis);
-  const double width = along(extent.high, axis) - low;
-  const double fraction = width > 0 ? (along(at, axis) - low) / width : 0;
-  return __double2uint_rz(fraction * (~0U >> (32 - bits)));
+  const double width = along(extent.high, axis) - along(extent.low, axis);
+  const double fraction = width > 0 ? (along(at, axis) - along(origin, axis)) / width : 0;
+  const uint32_t size = __float_as_uint(static_cast<float>(fabs(fraction))) << 1; // under 2^31
+  const uint32_t middle = 1U << 31;
+  return (fraction < 0 ? middle - size : middle + size) >> (32 - bits);
 }
 
 __global__ void __launch_bounds__(level_threads) measure_nodes(const __grid_constant__ level job) {
@@ -117,15 +120,19 @@ __global__ void __launch_bounds__(level_threads) measure_nodes(const __grid_cons
 __global__ void make_keys(const __grid_constant__ level job) {
   HB_EACH_ITEM(item, job.points.count) {
     const auto place = static_cast<int32_t>(item);
-    const site point = site_at(job.points, job.first ? nullptr : job.pairs.values, place);
-    const uint64_t node = place >> job.span_bits;
+    const int32_t *order = job.first ? nullptr : job.pairs.values;
+    const site point = site_at(job.points, order, place);
+    const int64_t node = place >> job.span_bits;
+    const int64_t end = HB_MIN((node + 1) << job.span_bits, job.points.count);
+    const site middle =
+        site_at(job.points, order, static_cast<int32_t>(((node << job.span_bits) + end) / 2));
     hb_extent extent;
     for (int axis = 0; axis < 3; ++axis) {
       extent.low[axis] = -from_word(job.extents[node].words[axis]);
       extent.high[axis] = from_word(job.extents[node].words[3 + axis]);
     }
-    job.pairs.keys[place] =
-        static_cast<uint32_t>(node << job.place_bits) | place_in(extent, point.at, job.place_bits);
+    job.pairs.keys[place] = static_cast<uint32_t>(node << job.place_bits) |
+                            place_in(extent, middle.at, point.at, job.place_bits);
     if (job.first) {
       job.pairs.values[place] = place;
     }
@@ -169,7 +176,8 @@ __global__ void __launch_bounds__(block)
     extent = join_threads(extent, span);
     sites[threadIdx.x] = point;
     const int bits = 31 - block_bits; // the top bit keeps the filling last
-    const uint32_t key = point.index == HB_NO_POINT ? 1U << bits : place_in(extent, point.at, bits);
+    const uint32_t key =
+        point.index == HB_NO_POINT ? 1U << bits : place_in(extent, extent.low, point.at, bits);
     point = sites[sort_runs(key << block_bits | threadIdx.x, span) % block];
   }
   if (place < hb_stored_points(&cloud)) {
