@@ -19,7 +19,7 @@ struct hb_cached_shape {
 };
 
 struct hb_staging_lane {
-  char *pinned; // null until first used
+  char *pinned; // its part of `staging`
   cudaEvent_t done[HB_STAGING_SLOTS];
 };
 
@@ -31,6 +31,7 @@ struct hb_cuda {
   void *mailbox;
   hb_cached_shape shapes[HB_CACHED_SHAPES];
   int shape_count;
+  char *staging; // pinned; null until first used
   hb_staging_lane lanes[HB_STAGING_LANES];
 };
 

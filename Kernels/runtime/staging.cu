@@ -2,7 +2,8 @@
 //
 // One thread cannot copy, or fault in fresh pages, as fast as the bus moves data. So a transfer is
 // cut into one stretch for each of several threads, and each passes its stretch through two pinned
-// slots: it works on one while the other is on the bus.
+// slots: it works on one while the other is on the bus. A transfer that fits in the slots goes
+// over the bus in one piece instead, since threads that all call the driver wait for its lock.
 #include "runtime/card.cuh"
 #include "runtime/parallel.h"
 
@@ -15,9 +16,10 @@
 // Large enough to hide the cost of starting a copy. Larger slots gain little, and take longer to
 // pin.
 static const size_t slot_bytes = (size_t)1 << 20;
+static const size_t lane_bytes = HB_STAGING_SLOTS * slot_bytes;
 
 // Below this, the driver's own staging is as quick.
-static const size_t least_staged_bytes = slot_bytes;
+static const size_t least_staged_bytes = slot_bytes / 4;
 
 struct transfer {
   hb_cuda *cuda;
@@ -38,22 +40,27 @@ struct transfer {
     }                                                                                              \
   } while (0)
 
-static cudaError_t prepare(hb_staging_lane *lane) {
-  for (cudaEvent_t &done : lane->done) {
-    if (done == nullptr) {
-      RETURN_ERROR(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
+static cudaError_t prepare(hb_cuda *cuda) {
+  if (cuda->staging == nullptr) {
+    RETURN_ERROR(
+        cudaHostAlloc(&cuda->staging, HB_STAGING_LANES * lane_bytes, cudaHostAllocDefault));
+  }
+  for (int lane = 0; lane < HB_STAGING_LANES; ++lane) {
+    cuda->lanes[lane].pinned = cuda->staging + lane * lane_bytes;
+    for (cudaEvent_t &done : cuda->lanes[lane].done) {
+      if (done == nullptr) {
+        RETURN_ERROR(cudaEventCreateWithFlags(&done, cudaEventDisableTiming));
+      }
     }
   }
-  return lane->pinned != nullptr
-             ? cudaSuccess
-             : cudaHostAlloc(&lane->pinned, HB_STAGING_SLOTS * slot_bytes, cudaHostAllocDefault);
+  return cudaSuccess;
 }
 
 void hb_staging_destroy(hb_cuda *cuda) {
+  if (cuda->staging != nullptr) {
+    (void)cudaFreeHost(cuda->staging);
+  }
   for (hb_staging_lane &lane : cuda->lanes) {
-    if (lane.pinned != nullptr) {
-      (void)cudaFreeHost(lane.pinned);
-    }
     for (cudaEvent_t done : lane.done) {
       if (done != nullptr) {
         (void)cudaEventDestroy(done);
@@ -118,7 +125,6 @@ static cudaError_t download(const transfer *work, hb_staging_lane *lane, size_t 
 static cudaError_t move_stretch(const transfer *work, hb_staging_lane *lane, size_t begin,
                                 size_t end) {
   RETURN_ERROR(cudaSetDevice(work->card));
-  RETURN_ERROR(prepare(lane));
   return work->upload ? upload(work, lane, begin, end) : download(work, lane, begin, end);
 }
 
@@ -126,6 +132,31 @@ static void stretch_task(void *data, int64_t begin, int64_t end, int /*worker*/)
   transfer *work = (transfer *)data;
   const size_t lane = (size_t)begin / work->stretch_bytes;
   work->errors[lane] = move_stretch(work, &work->cuda->lanes[lane], (size_t)begin, (size_t)end);
+}
+
+static void whole_task(void *data, int64_t begin, int64_t end, int /*worker*/) {
+  const transfer *work = (const transfer *)data;
+  char *pinned = work->cuda->staging + begin;
+  if (work->upload) {
+    fill_slot(pinned, work->from + begin, (size_t)(end - begin));
+  } else {
+    memcpy(work->to + begin, pinned, (size_t)(end - begin));
+  }
+}
+
+// No event guards the slots here, so an upload waits for the bus before and after.
+static cudaError_t move_whole(const hb_context *context, transfer *work, size_t bytes) {
+  char *pinned = work->cuda->staging;
+  if (!work->upload) {
+    RETURN_ERROR(cudaMemcpyAsync(pinned, work->from, bytes, cudaMemcpyDeviceToHost, work->stream));
+  }
+  RETURN_ERROR(cudaStreamSynchronize(work->stream));
+  hb_parallel_quietly(context, (int64_t)bytes, (int64_t)slot_bytes / 8, whole_task, work);
+  if (work->upload) {
+    RETURN_ERROR(cudaMemcpyAsync(work->to, pinned, bytes, cudaMemcpyHostToDevice, work->stream));
+    RETURN_ERROR(cudaStreamSynchronize(work->stream));
+  }
+  return cudaSuccess;
 }
 
 static bool is_pinned(const void *data) {
@@ -154,6 +185,10 @@ hb_status hb_cuda_copy(hb_context *context, void *to, hb_memory to_memory, const
                    stretch_bytes,
                    is_upload,
                    {}};
+  HB_CUDA_TRY(context, prepare(context->cuda));
+  if (bytes <= lanes * lane_bytes) {
+    return hb_cuda_status(context, move_whole(context, &work, bytes));
+  }
   hb_parallel_quietly(context, (int64_t)bytes, (int64_t)stretch_bytes, stretch_task, &work);
   for (const cudaError_t error : work.errors) {
     HB_CUDA_TRY(context, error);

@@ -9,7 +9,7 @@ HAUBERK_SUITE(Runtime);
 
 TEST_P(Runtime, CopiesOfAnyLengthArriveWhole) {
   std::mt19937 random(1);
-  for (const size_t bytes : {1, 4097, (1 << 20) - 1, 1 << 20, (3 << 20) + 5, (13 << 20) + 1}) {
+  for (const size_t bytes : {1, 4097, (1 << 18) - 1, 1 << 18, (3 << 20) + 5, (33 << 20) + 1}) {
     std::vector<uint8_t> values(bytes);
     for (uint8_t &value : values) {
       value = static_cast<uint8_t>(random());
