@@ -79,23 +79,6 @@ Map read_map(Session &session, Path path) {
   return map;
 }
 
-// A 16-bit map usually counts fractions of a pixel, and its file does not say so.
-void check_disparities(Session &session, Path path, const Map &map, double scale) {
-  int64_t known = 0;
-  int64_t beyond = 0;
-  for (const float value : map.samples) {
-    if (std::isfinite(value) && value != 0) {
-      ++known;
-      beyond += std::fabs(value * scale) >= static_cast<double>(map.width) ? 1 : 0;
-    }
-  }
-  if (2 * beyond > known) {
-    session.warn(path +
-                 ": most disparities are wider than the picture; if the file counts fractions "
-                 "of a pixel, give --scale, such as 1/256, and if it holds depths, --cameras");
-  }
-}
-
 void read_pair(const ViewArguments &asked, Session &session, Pair &pair) {
   const auto read = [&](Path path, Picture &picture) {
     bool deep = false;
@@ -113,9 +96,6 @@ void read_pair(const ViewArguments &asked, Session &session, Pair &pair) {
     if (!path.empty()) {
       *map = read_map(session, path);
       check_size(path, *map, asked.left, pair.left);
-      if (!pair.cameras) {
-        check_disparities(session, path, *map, asked.scale);
-      }
     }
   }
 }

@@ -305,7 +305,7 @@ TEST_F(ViewsCommand, EveryFormOfAMapGivesTheSameView) {
               "NRRD0004\ntype: uchar\nencoding: raw\ndimension: 2\nsizes: 160 120\n\n" +
                   std::string(eighths.begin(), eighths.end()),
               "1/8");
-  EXPECT_TRUE(has(hauberk(call({"--at", "0.5", "view.png"}, "kitti.png")).err, "give --scale"));
+  EXPECT_TRUE(has(hauberk(call({"--at", "0.5", "view.png"}, "kitti.png")).err, "give a scale"));
 }
 
 TEST_F(ViewsCommand, RefusesFilesThatMakeNoPair) {
