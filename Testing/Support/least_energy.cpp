@@ -121,11 +121,12 @@ Programme programme_for(const TissueModel &model, const Field &u, int component,
 
 } // namespace
 
-Field least_energy(const TissueModel &model, const Field &u, std::vector<int64_t> held) {
+Field least_energy(const TissueModel &model, const Field &u, const std::vector<int64_t> &held) {
+  std::vector<int64_t> still = held;
   const std::vector<int64_t> fixed = model.fixed_grip().elements;
-  held.insert(held.end(), fixed.begin(), fixed.end());
-  std::vector<double> reach = model.envelope(u, held, 0, 1);
-  for (const int64_t i : held) {
+  still.insert(still.end(), fixed.begin(), fixed.end());
+  std::vector<double> reach = model.envelope(u, still, 0, 1);
+  for (const int64_t i : still) {
     reach[i] = HUGE_VAL;
   }
   std::vector<OSQPInt> unknown(model.count(), -1);
