@@ -3,6 +3,7 @@
 #include "outputs.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace cli {
 namespace {
@@ -19,7 +20,8 @@ void refuse_empty_values(CLI::App &app) {
   }
 }
 
-int fail(int code, const char *cause) {
+// Skips the libraries' exit handlers: HDF5 1.10's crashes after a write has failed.
+[[noreturn]] void fail(int code, const char *cause) {
   const std::string_view prefix = "hauberk: ";
   if (std::string_view(cause).substr(0, prefix.size()) != prefix) { // CLI11 may have put it there
     (void)std::fwrite(prefix.data(), 1, prefix.size(), stderr);
@@ -28,7 +30,8 @@ int fail(int code, const char *cause) {
     (void)std::fputc(*letter == '\n' || *letter == '\r' ? ' ' : *letter, stderr);
   }
   (void)std::fputc('\n', stderr);
-  return code;
+  (void)std::fflush(nullptr);
+  std::_Exit(code);
 }
 
 void parse_and_run(int count, char **words) {
@@ -64,12 +67,12 @@ int main(int count, char **words) {
     cli::parse_and_run(count, words);
     return 0;
   } catch (const cli::WrongCall &error) {
-    return cli::fail(2, error.what());
+    cli::fail(2, error.what());
   } catch (const cli::Interrupted &stop) {
-    return cli::fail(128 + stop.signal, "interrupted; nothing was written");
+    cli::fail(128 + stop.signal, "interrupted; nothing was written");
   } catch (const std::bad_alloc &) {
-    return cli::fail(1, "out of memory");
+    cli::fail(1, "out of memory");
   } catch (const std::exception &error) {
-    return cli::fail(1, error.what());
+    cli::fail(1, error.what());
   }
 }

@@ -9,6 +9,7 @@
 
 #include "itkHauberkPoints.h"
 
+#include <vtkCallbackCommand.h>
 #include <vtkCellData.h>
 #include <vtkDoubleArray.h>
 #include <vtkErrorCode.h>
@@ -113,7 +114,15 @@ vtkSmartPointer<vtkPolyData> read_vtp(const std::string &path) {
 
 vtkSmartPointer<vtkPolyData> read_vtk(const std::string &path) {
   check_legacy_vtk(path);
-  return read_with<vtkPolyDataReader>(path);
+  // After an error in the cells, VTK 9.1's reader goes on to use them, and crashes.
+  const vtkNew<vtkCallbackCommand> stop;
+  stop->SetClientData(const_cast<std::string *>(&path));
+  stop->SetCallback([](vtkObject *, unsigned long, void *file, void *) {
+    throw FileFailure(*static_cast<const std::string *>(file), unreadable);
+  });
+  const vtkNew<vtkPolyDataReader> reader;
+  reader->AddObserver(vtkCommand::ErrorEvent, stop);
+  return read_through(reader, path);
 }
 
 vtkSmartPointer<vtkPolyData> read_stl(const std::string &path) {
