@@ -8,6 +8,7 @@ namespace binding {
 
 std::vector<hb_pull> pulls_from(const std::vector<PullSpec> &pulls) {
   std::vector<hb_pull> made;
+  made.reserve(pulls.size());
   for (const auto &[kind, point, radius, by, side, depth, label] : pulls) {
     made.push_back({static_cast<hb_pull_kind>(kind),
                     {point[0], point[1], point[2]},
