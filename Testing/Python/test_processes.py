@@ -15,7 +15,7 @@ import SimpleITK as sitk
 
 import hauberk
 
-FOR_EVER = 2**31 - 1  # sweeps
+FOR_EVER = 10_000_000  # the most sweeps that a call may take
 NOISE = np.random.default_rng(2).random((40, 64, 200), np.float32)
 
 
