@@ -2,6 +2,7 @@
 // Sequences, their items and compressed pixels may have no length, and end in a delimiter.
 #include "dicom_length.h"
 
+#include "bytes.h"
 #include "stored_voxels.h"
 
 #include <cstdint>
@@ -27,13 +28,7 @@ struct Element {
 Element element_of(const std::string &head, const std::string &syntax) {
   const bool is_meta = head[0] == 2 && head[1] == 0;
   const bool big_endian = !is_meta && syntax == "1.2.840.10008.1.2.2";
-  const auto number = [&](int at, int bytes) {
-    uint32_t value = 0;
-    for (int byte = 0; byte < bytes; ++byte) {
-      value = value << 8 | static_cast<uint8_t>(head[at + (big_endian ? byte : bytes - 1 - byte)]);
-    }
-    return value;
-  };
+  const auto number = [&](int at, int bytes) { return number_at(&head[at], bytes, big_endian); };
   const uint32_t tag = number(0, 2) << 16 | number(2, 2);
   const std::string type = head.substr(4, 2);
   const auto is_among = [&](const std::string &types) {

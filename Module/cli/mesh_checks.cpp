@@ -1,5 +1,6 @@
 #include "mesh_checks.h"
 
+#include "bytes.h"
 #include "machine.h"
 #include "stored_voxels.h"
 #include "text.h"
@@ -28,12 +29,6 @@ void check_count(const std::string &path, double count, double most) {
   if (count > most) {
     throw FileFailure(path, "is truncated or damaged: it holds less than its header says");
   }
-}
-
-std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  return text;
 }
 
 // The values that a line of a legacy file announces; 0 for any other line.
@@ -136,15 +131,13 @@ void check_ply(const std::string &path) {
 // A binary file has 80 bytes of text, which may start as a text file does, a count of triangles,
 // and 50 bytes for each.
 void check_stl(const std::string &path) {
-  std::string start = lower_case(read_text(path, 84));
-  if (start.find("solid") != std::string::npos && start.find('\0') == std::string::npos) {
+  std::string start = read_text(path, 84);
+  if (lower_case(start).find("solid") != std::string::npos &&
+      start.find('\0') == std::string::npos) {
     return;
   }
-  start = read_text(path, 84) + std::string(84, '\0');
-  double triangles = 0;
-  for (int byte = 83; byte >= 80; --byte) {
-    triangles = 256 * triangles + static_cast<unsigned char>(start[byte]);
-  }
+  start.resize(84);
+  const double triangles = number_at(&start[80], 4);
   check_count(path, 84 + 50 * triangles, size_of(path));
 }
 

@@ -259,9 +259,9 @@ void write_ply(const std::string &path, vtkPolyData &mesh) {
     coloured->GetCellData()->AddArray(colours);
     writer->SetArrayName(colours->GetName());
   }
-  const auto lower_case = std::filesystem::path(path).replace_extension(".ply"); // or VTK adds it
-  write_with(*writer, lower_case.string(), *coloured);
-  std::filesystem::rename(lower_case, path);
+  const auto written = std::filesystem::path(path).replace_extension(".ply"); // or VTK adds it
+  write_with(*writer, written.string(), *coloured);
+  std::filesystem::rename(written, path);
 }
 
 // VTK's writer has no comments, so its file is copied in after one.

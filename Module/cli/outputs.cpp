@@ -1,10 +1,11 @@
 #include "outputs.h"
 
+#include "text.h"
+
 #include "failure.h"
 
 #include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -79,11 +80,7 @@ void move_up(const std::vector<fs::path> &files) {
 } // namespace
 
 std::string extension_of(const std::string &path) {
-  fs::path name = fs::path(path).filename();
-  std::string lower = name.string();
-  std::transform(lower.begin(), lower.end(), lower.begin(),
-                 [](unsigned char letter) { return std::tolower(letter); });
-  name = lower;
+  const fs::path name = lower_case(fs::path(path).filename().string());
   return (name.extension() == ".gz" ? name.stem().extension().string() : "") +
          name.extension().string();
 }

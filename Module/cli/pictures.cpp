@@ -2,6 +2,7 @@
 // and its writer misses a full disk. Neither ITK nor VTK reads PFM.
 #include "pictures.h"
 
+#include "bytes.h"
 #include "machine.h"
 #include "stored_voxels.h"
 #include "text.h"
@@ -211,10 +212,7 @@ Map read_pfm_map(const std::string &path) {
   }
   return one_channel(path, width, height, channels, [&](size_t number) {
     const char *at = &bytes[start + 4 * ((height - 1 - number / row) * row + number % row)];
-    uint32_t bits = 0;
-    for (int byte = 0; byte < 4; ++byte) {
-      bits = bits << 8 | static_cast<uint8_t>(at[order < 0 ? 3 - byte : byte]);
-    }
+    const uint32_t bits = number_at(at, 4, order > 0);
     float value = 0;
     std::memcpy(&value, &bits, sizeof value);
     return value;

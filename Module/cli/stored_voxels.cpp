@@ -1,5 +1,6 @@
 #include "stored_voxels.h"
 
+#include "bytes.h"
 #include "image_io.h"
 #include "machine.h"
 #include "outputs.h"
@@ -28,12 +29,9 @@ void check_size(double stored, double bytes) {
 
 // A gzip file ends in its unpacked size, modulo 2^32. That of several joined is only the last's.
 bool trailer_says(std::ifstream &file, double bytes) {
-  file.seekg(-4, std::ios::end);
-  uint32_t size = 0;
-  for (int byte = 0; byte < 4; ++byte) {
-    size |= static_cast<uint32_t>(file.get() & 0xff) << 8 * byte;
-  }
-  return size == std::fmod(bytes, 0x1p32);
+  char size[4];
+  return file.seekg(-4, std::ios::end).read(size, 4) &&
+         number_at(size, 4) == std::fmod(bytes, 0x1p32);
 }
 
 // Counts the bytes of whole streams with the right checksum, until there are `enough`.

@@ -3,6 +3,8 @@
 
 #include "failure.h"
 
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -15,6 +17,12 @@ namespace cli {
 template <typename... Values> std::string format(const char *pattern, Values... values) {
   std::string text(static_cast<size_t>(std::snprintf(nullptr, 0, pattern, values...)), '\0');
   (void)std::snprintf(text.data(), text.size() + 1, pattern, values...);
+  return text;
+}
+
+inline std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
   return text;
 }
 
