@@ -7,10 +7,12 @@ dependencies:
   - vtk-base=9.7.0
   - vtk-io-ffmpeg=9.7.0 # find_package(VTK) fails without it
   - liblzma-devel=5.8 # or VTK links the system's copy
+  - libarchive=3.8
   - cli11=2.7
   - nlohmann_json=3.12
   - gtest=1.18
   - libosqp=1.0 # the oracle for settling
+  - tetgen=1.6 # which must accept the meshes
   - python=3.12
   - pip=26
   - cmake=4.4

@@ -1,5 +1,6 @@
 # The hauberk command.
 find_package(CLI11 REQUIRED)
+find_package(LibArchive 3.4 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -27,7 +28,7 @@ add_executable(hauberk ${sources})
 target_include_directories(hauberk PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(hauberk SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(hauberk PRIVATE
-  Hauberk::itk CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
+  Hauberk::itk CLI11::CLI11 LibArchive::LibArchive nlohmann_json::nlohmann_json Threads::Threads
   ${ITK_LIBRARIES} ${VTK_LIBRARIES})
 set_target_properties(hauberk PROPERTIES
   INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR} INSTALL_RPATH_USE_LINK_PATH ON)

@@ -66,8 +66,8 @@ void parse_and_run(int count, char **words) {
     throw WrongCall(std::string(error.what()) + " (see --help)");
   }
   if (app.get_subcommands().empty()) {
-    throw WrongCall(
-        "expected info, threshold, surface, deform, run, views, flock or neighbours (see --help)");
+    throw WrongCall("expected info, convert, threshold, surface, deform, run, views, flock or "
+                    "neighbours (see --help)");
   }
 }
 

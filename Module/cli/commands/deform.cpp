@@ -42,8 +42,8 @@ TissueBody::Materials read_materials(Session &session, const std::string &name) 
 }
 
 // No name gives an image with no voxels.
-Image read_optional(Session &session, Path path) {
-  return path.empty() ? Image() : session.read(path);
+Image read_optional(Session &session, Path path, Need need = Need::labels) {
+  return path.empty() ? Image() : session.read(path, need);
 }
 
 // The images of a deformation. They are read after the line has been checked.
@@ -198,7 +198,7 @@ void deform(const Arguments &arguments) {
   }
   scans.fixed = read_optional(session, arguments.fix);
   scans.carved = read_optional(session, arguments.carve);
-  scans.modulus = read_optional(session, arguments.modulus);
+  scans.modulus = read_optional(session, arguments.modulus, Need::scan);
   products.prepare(session, scan, labels);
 
   Deformer deformer(arguments, session, scans);

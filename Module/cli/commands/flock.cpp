@@ -70,7 +70,7 @@ std::vector<Frame> plan_series(const Arguments &arguments, Outputs &outputs) {
 
 Image read_mask(const FlockArguments &asked, Session &session) {
   if (asked.label == 0) {
-    return asked.within.empty() ? Image() : session.read(asked.within);
+    return asked.within.empty() ? Image() : session.read(asked.within, Need::labels);
   }
   const Image image = session.read_layers(asked.within);
   const Segment *segment = find_segment(image.segments, asked.label);

@@ -10,7 +10,7 @@ void info(const Arguments &arguments) {
   Session session(arguments);
   session.report.add_machine(session.threads());
   if (!arguments.input.empty()) {
-    const Image scan = session.read_layers(arguments.input, false);
+    const Image scan = session.read_layers(arguments.input, Need::any);
     session.report.add_geometry(scan);
     std::array<double, 2> range{NAN, NAN};
     std::vector<hb_label_summary> labels;

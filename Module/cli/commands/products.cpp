@@ -1,5 +1,6 @@
 #include "products.h"
 
+#include "image_output.h"
 #include "io/mesh/meshes.h"
 #include "io/points/markups.h"
 #include "io/text.h"
@@ -38,8 +39,16 @@ Products::Products(const Arguments &arguments, Outputs &outputs)
       plan(path);
     }
   };
-  for (Path path : {arguments.image, arguments.label_image, arguments.displacement,
-                    arguments.strain, arguments.jacobian, arguments.stress}) {
+  for (frame_ = 1; frame_ <= std::max(arguments.frames, 1); ++frame_) {
+    if (!arguments.image.empty()) {
+      plan_image(outputs, framed(arguments.image), Content::values);
+    }
+    if (!arguments.label_image.empty()) {
+      plan_image(outputs, framed(arguments.label_image), Content::labels);
+    }
+  }
+  for (Path path :
+       {arguments.displacement, arguments.strain, arguments.jacobian, arguments.stress}) {
     add(path, check_image_name);
   }
   add(arguments.transform, check_transform_name);
@@ -68,11 +77,16 @@ Products::Products(const Arguments &arguments, Outputs &outputs)
 Products::~Products() = default;
 
 void Products::prepare(Session &session, const Image &scan, const Image &labels) {
-  for (Path path : {arguments_.image, arguments_.displacement, arguments_.transform,
-                    arguments_.strain, arguments_.jacobian, arguments_.stress}) {
+  for (Path path : {arguments_.displacement, arguments_.transform, arguments_.strain,
+                    arguments_.jacobian, arguments_.stress}) {
     check_grid_fits(path, scan.volume.grid);
   }
-  check_grid_fits(arguments_.label_image, labels.volume.grid);
+  if (!arguments_.image.empty()) {
+    check_image(session, arguments_.image, Content::values, scan);
+  }
+  if (!arguments_.label_image.empty()) {
+    check_image(session, arguments_.label_image, Content::labels, labels);
+  }
   for (Carried &carried : carried_) {
     session.stage("read", carried.from, [&](HauberkCall &) {
       if (!carried.is_markups) {
@@ -104,14 +118,22 @@ void Products::write_images(Session &session, TissueBody &body, const Image &sca
       result = make_image(session.context(), grid, pixel, components);
       fill(call, result.volume);
     });
+    if (path == arguments_.label_image) {
+      put_image(session, outputs_, framed(path), Content::labels, result.volume, labels);
+      return;
+    }
+    if (path == arguments_.image) {
+      put_image(session, outputs_, framed(path), Content::values, result.volume, scan);
+      return;
+    }
     session.stage("write", path, [&](HauberkCall &) {
       outputs_.write(framed(path), [&](Path file) {
-        path == arguments_.label_image ? write_labels(file, result.volume, labels)
-        : components == 1              ? write_image(file, result.volume)
+        components == 1 ? write_image(file, result.volume, scan)
         : components == 6
-            ? write_tensors(file, result.volume)
+            ? write_tensors(file, result.volume, scan)
             : write_field(file, grid, static_cast<float *>(result.volume.data),
-                          path == arguments_.transform ? Field::transform : Field::displacement);
+                          path == arguments_.transform ? Field::transform : Field::displacement,
+                          scan);
       });
     });
   };

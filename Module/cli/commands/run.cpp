@@ -16,10 +16,10 @@ namespace {
 
 // One thread for each file library, as none of them is safe on two.
 void write_job(Outputs &outputs, const std::function<std::string(const char *)> &place,
-               const hb_volume &scan, const hb_job &job) {
+               const Image &scan, const hb_job &job) {
   auto transform = std::async(std::launch::async, [&] {
     outputs.write(place("transform.h5"), [&](Path file) {
-      write_field(file, job.deformed.grid, job.transform, Field::transform);
+      write_field(file, job.deformed.grid, job.transform, Field::transform, scan);
     });
   });
   auto meshes = std::async(std::launch::async, [&] {
@@ -28,10 +28,10 @@ void write_job(Outputs &outputs, const std::function<std::string(const char *)> 
     outputs.write(place("surface.vtp"), [&](Path file) { write_mesh(file, *mesh); });
     itk::hauberk::ViewMesh(job.deformed_surface, *mesh);
     outputs.write(place("deformed.vtp"), [&](Path file) { write_mesh(file, *mesh); });
-    outputs.write(place("preview.png"), [&](Path file) { write_preview(file, scan, job); });
+    outputs.write(place("preview.png"), [&](Path file) { write_preview(file, scan.volume, job); });
   });
-  outputs.write(place("mask.nrrd"), [&](Path file) { write_image(file, job.mask); });
-  outputs.write(place("deformed.nrrd"), [&](Path file) { write_image(file, job.deformed); });
+  outputs.write(place("mask.nrrd"), [&](Path file) { write_image(file, job.mask, scan); });
+  outputs.write(place("deformed.nrrd"), [&](Path file) { write_image(file, job.deformed, scan); });
   transform.get();
   meshes.get();
 }
@@ -76,7 +76,7 @@ void run(const Arguments &arguments) {
   }
 
   session.stage("write", arguments.output,
-                [&](itk::HauberkCall &) { write_job(outputs, place, scan.volume, *job); });
+                [&](itk::HauberkCall &) { write_job(outputs, place, scan, *job); });
   outputs.write(place("report.json"), [&](Path file) { write_text(file, session.report.json()); });
   outputs.commit();
   session.report.say("results", arguments.output + "; start with preview.png");

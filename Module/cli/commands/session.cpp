@@ -79,8 +79,8 @@ void Session::repeat(const char *name, int64_t rounds, const std::function<void(
   hide_progress();
 }
 
-Image Session::read(const std::string &path, bool solid) {
-  const Image image = read_layers(path, solid);
+Image Session::read(const std::string &path, Need need) {
+  const Image image = read_layers(path, need);
   return join_layers(path, image, 0, image.layers);
 }
 
@@ -104,27 +104,41 @@ Image Session::join_layers(const std::string &path, const Image &image, unsigned
   return flat.labels;
 }
 
-Image Session::read_layers(const std::string &path, bool solid) {
+const Image &Session::scan() {
+  return scan_ ? *scan_
+               : scan_.emplace(
+                     read_layers(arguments_.scan.empty() ? arguments_.input : arguments_.scan));
+}
+
+Image Session::read_layers(const std::string &path, Need need) {
   Image image;
   std::vector<std::string> warnings;
-  const bool is_main = path == arguments_.input;
-  const std::string series = is_main ? arguments_.series : "";
-  if (std::error_code ignored; !series.empty() && std::filesystem::is_regular_file(path, ignored)) {
-    throw WrongCall(path + ": --series is for a folder of DICOM files");
+  const bool is_main = path == (arguments_.scan.empty() ? arguments_.input : arguments_.scan);
+  Reading reading = is_main ? arguments_.reading : Reading();
+  reading.spacing = arguments_.reading.spacing;
+  reading.wants_labels = need == Need::labels;
+  if (!is_main && (scan_ || !arguments_.scan.empty())) {
+    reading.scan = &scan();
   }
   try {
     stage("read", path,
-          [&](itk::HauberkCall &) { image = read_image(*context_, path, series, warnings); });
+          [&](itk::HauberkCall &) { image = read_image(*context_, path, reading, warnings); });
   } catch (const SeveralSeries &several) {
     const char *advice = is_main ? "; choose one with --series: "
                                  : "; put the one you want in a folder of its own: ";
     throw std::runtime_error(several.what() + (advice + several.list));
   }
-  if (solid && image.dimension < 3) {
+  if (need != Need::any && image.dimension < 3) {
     throw FileFailure(path, format("is a %uD image, and this needs a 3D one", image.dimension));
+  }
+  if (need != Need::any && !image.has_spacing) {
+    throw FileFailure(path, "states no spacing; give the size of its voxels with --spacing");
   }
   for (const std::string &warning : warnings) {
     warn(warning);
+  }
+  if (is_main) {
+    scan_ = image;
   }
   return image;
 }

@@ -13,6 +13,9 @@ inline constexpr int64_t most_labels = 250;
 
 class Outputs;
 
+// What an image is read as. All but the first must be 3D, and have a spacing.
+enum class Need { any, scan, labels };
+
 class Session {
 public:
   explicit Session(const Arguments &arguments);
@@ -26,13 +29,15 @@ public:
   // Runs `work` for each round from 0, under one progress bar for all the stages within.
   void repeat(const char *name, int64_t rounds, const std::function<void(int64_t)> &work);
 
-  // Reads an image; with `solid`, one that is not 3D is refused. The layers of a segmentation
-  // become one label image, with a warning if segments overlap.
-  Image read(const std::string &path, bool solid = true);
+  // The layers of a segmentation become one label image, with a warning if segments overlap.
+  Image read(const std::string &path, Need need = Need::scan);
 
   // The same, but the layers stay, for layer_of() to give one at a time as label images.
-  Image read_layers(const std::string &path, bool solid = true);
+  Image read_layers(const std::string &path, Need need = Need::scan);
   Image layer_of(const std::string &path, const Image &image, unsigned layer);
+
+  // The scan of --scan, or else the input once it has been read.
+  const Image &scan();
 
   void warn(const std::string &message);
 
@@ -57,6 +62,7 @@ private:
 
   const Arguments &arguments_;
   itk::HauberkContext::Pointer context_;
+  std::optional<Image> scan_;
   bool terminal_;
   std::string subject_; // put before the library's warnings
   int percent_shown_ = -1;

@@ -205,7 +205,7 @@ void surface(const Arguments &arguments) {
   if (!by_label && !arguments.has_iso) {
     throw WrongCall("surface needs --iso or --labels");
   }
-  Outputs outputs({arguments.input});
+  Outputs outputs({arguments.input, arguments.scan});
   const std::string extension = extension_in_folder(arguments);
   if (extension.empty()) {
     check_mesh_name(arguments.output);
@@ -217,7 +217,7 @@ void surface(const Arguments &arguments) {
   }
   Session session(arguments);
   const Image image =
-      by_label ? session.read_layers(arguments.input) : session.read(arguments.input);
+      by_label ? session.read_layers(arguments.input, Need::labels) : session.read(arguments.input);
 
   Meshes meshes = make_meshes(arguments, session, image);
   if (by_label && arguments.labels.empty()) {

@@ -1,16 +1,16 @@
 // hauberk threshold: a mask from a range of values, or of the patient.
-#include "cli/output/outputs.h"
+#include "image_output.h"
 #include "session.h"
 
 namespace cli {
 
 void threshold(const Arguments &arguments) {
   Outputs outputs({arguments.input});
-  check_image_name(arguments.output);
-  outputs.plan(arguments.output);
+  plan_image(outputs, arguments.output, Content::labels);
   Session session(arguments);
-  const Image scan = session.read(arguments.input, arguments.threshold.body);
-  check_grid_fits(arguments.output, scan.volume.grid);
+  const Image scan =
+      session.read(arguments.input, arguments.threshold.body ? Need::scan : Need::any);
+  check_image(session, arguments.output, Content::labels, scan);
 
   const Image mask = make_image(session.context(), scan.volume.grid, HB_UINT8);
   int64_t voxels = 0;
@@ -22,11 +22,11 @@ void threshold(const Arguments &arguments) {
     session.warn_empty(arguments.threshold.min_ml > 0 ? "after --min-size, the mask" : "the mask",
                        scan);
   }
-  session.stage("write", arguments.output, [&](itk::HauberkCall &) {
-    outputs.write(arguments.output,
-                  [&](Path file) { write_image(file, mask.volume, scan.dimension); });
-    outputs.commit();
-  });
+  Image unnamed = scan;
+  unnamed.segments.clear();
+  unnamed.label_names.clear();
+  put_image(session, outputs, arguments.output, Content::labels, mask.volume, unnamed);
+  session.stage("write", arguments.output, [&](itk::HauberkCall &) { session.commit(outputs); });
   session.report.add_mask(scan.volume.grid, voxels);
   session.print_report();
 }

@@ -84,7 +84,7 @@ Map read_map(Session &session, Path path) {
     });
     return map;
   }
-  const Image image = session.read(path, false);
+  const Image image = session.read(path, Need::any);
   const int64_t *size = image.volume.grid.size;
   if (size[2] != 1) {
     throw FileFailure(path, "has " + counted(size[2], "slice") + ", and a map has one");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/failure.h"
+#include "io/image/images.h"
 
 #include <hauberk/hauberk.h>
 
@@ -50,7 +51,8 @@ struct Arguments {
   bool ras = false;
 
   std::string input;
-  std::string series; // of the input, by its number or UID
+  Reading reading;  // of the input
+  std::string scan; // that the input, a segmentation, was drawn on
   std::string output;
 
   hb_mask_options threshold = hb_mask_defaults();
@@ -99,6 +101,7 @@ inline constexpr const char *side_names[] = {"anterior", "posterior", "left", "r
 
 // The subcommands. Each checks its outputs, reads, works, writes and reports, in that order.
 void info(const Arguments &arguments);
+void convert(const Arguments &arguments);
 void threshold(const Arguments &arguments);
 void surface(const Arguments &arguments);
 void deform(const Arguments &arguments);

@@ -48,7 +48,7 @@ void interpret(const Typed &typed, Arguments &arguments) {
     const std::vector<int64_t> labels = read_detached(text);
     arguments.detached.insert(arguments.detached.end(), labels.begin(), labels.end());
   }
-  if (!arguments.series.empty() && arguments.input.empty()) {
+  if (!arguments.reading.series.empty() && arguments.input.empty()) {
     throw WrongCall("--series needs a folder of DICOM files");
   }
   interpret_surface(typed, arguments);
@@ -67,6 +67,10 @@ void interpret(const Typed &typed, Arguments &arguments) {
   if (arguments.threshold.lower > arguments.threshold.upper) {
     throw WrongCall("--lower is above --upper");
   }
+}
+
+void add_scan(CLI::App &command, Arguments &arguments) {
+  command.add_option("--scan", arguments.scan, "The scan that IN, a segmentation, was drawn on");
 }
 
 void add_bounds(CLI::App &command, Arguments &arguments) {
@@ -208,14 +212,28 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
       interpret(*kept, arguments);
       action(arguments);
     });
-    command.add_option("--series", arguments.series, "Which of the series in a DICOM folder")
+    command
+        .add_option("--series", arguments.reading.series, "Which of the series in a DICOM folder")
         ->type_name("NUMBER|UID");
+    add_count(command, "--phase", arguments.reading.phase, 1, INT32_MAX,
+              "Which of several phases or time points, from 1");
+    add_text(
+        command, "--spacing", "MM|X,Y,Z", "Of a scan that states none",
+        [&arguments](const std::string &text) { arguments.reading.spacing = read_spacing(text); });
     return &command;
   };
-  const char *scan = "An image file, or a folder of DICOM files";
+  const char *scan = "An image file, or a folder or zip of DICOM files or pictures";
 
   CLI::App *command = add("info", "Show the version and devices, or describe a scan", info);
   command->add_option("SCAN", arguments.input, scan);
+  add_scan(*command, arguments);
+
+  command = add("convert", "Write a scan or a segmentation in another format", convert);
+  command->add_option("IN", arguments.input, scan)->required();
+  command
+      ->add_option("OUT", arguments.output, "An image file, a DICOM SEG, or a folder for a series")
+      ->required();
+  add_scan(*command, arguments);
 
   command = add("threshold", "Make a mask from a range of values, or of the patient", threshold);
   command->add_option("IN", arguments.input, scan)->required();
@@ -236,6 +254,7 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
       ->add_option("OUT", arguments.output,
                    "A .vtp, .vtk, .stl, .ply or .obj file, or a folder for a file per label")
       ->required();
+  add_scan(*command, arguments);
   add_meshing(*command, typed, arguments);
 
   command = add("deform", "Pull, press, load or cut tissue", deform);

@@ -97,6 +97,19 @@ void read_gravity(const std::string &text, bool ras, double gravity[3]) {
   }
 }
 
+std::array<double, 3> read_spacing(const std::string &text) {
+  std::array<double, 3> spacing{};
+  if (read_number(text, spacing[0])) {
+    spacing.fill(spacing[0]);
+  } else if (!read_vector(text, false, spacing.data())) {
+    spacing.fill(0);
+  }
+  if (*std::min_element(spacing.begin(), spacing.end()) <= 0) {
+    throw WrongCall("--spacing " + text + ": expected MM or X,Y,Z, in numbers above 0");
+  }
+  return spacing;
+}
+
 hb_swelling read_swelling(const std::string &text) {
   hb_swelling swelling{};
   const auto parts = split(text, ':');

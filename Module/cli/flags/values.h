@@ -5,6 +5,7 @@
 
 #include <hauberk/hauberk.h>
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ hb_pull read_press(const std::string &text);
 hb_cut read_cut(const std::string &text, bool ras);
 void read_gravity(const std::string &text, bool ras, double gravity[3]);
 
+std::array<double, 3> read_spacing(const std::string &text);
 hb_swelling read_swelling(const std::string &text);
 hb_model_name read_model(const std::string &text);
 std::vector<int64_t> read_detached(const std::string &text);

@@ -1,7 +1,9 @@
 #include "dicom.h"
 
 #include "dicom_series.h"
+#include "io/image/formats.h"
 #include "io/image/image_io.h"
+#include "io/image/nifti.h"
 #include "io/image/stored_voxels.h"
 #include "io/paths.h"
 
@@ -30,8 +32,6 @@ hb_grid grid_of_one(const DicomFile &file, std::vector<std::string> &remarks) {
   }
   return grid;
 }
-
-} // namespace
 
 Image read_dicom(itk::HauberkContext &context, const std::string &path,
                  std::vector<DicomFile> files, std::vector<std::string> &remarks) {
@@ -69,6 +69,22 @@ Image read_dicom(itk::HauberkContext &context, const std::string &path,
     part.data = static_cast<char *>(part.data) + hb_grid_voxels(&part.grid) * hb_pixel_size(pixel);
   }
   return image;
+}
+
+} // namespace
+
+std::optional<Image> read_any_dicom(itk::HauberkContext &context, const std::string &path,
+                                    const Reading &reading, std::vector<std::string> &remarks) {
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    return read_dicom(context, path, find_series(path, reading.series, remarks), remarks);
+  }
+  const itk::ImageIOBase::Pointer io = reader_for(path);
+  if (nifti_files(path) ||
+      (io && io->GetNameOfClass() != std::string_view("TIFFImageIO"))) { // a preamble may be TIFF's
+    return std::nullopt;
+  }
+  const std::optional<DicomFile> file = describe_dicom(path);
+  return file ? std::optional(read_dicom(context, path, {*file}, remarks)) : std::nullopt;
 }
 
 } // namespace io

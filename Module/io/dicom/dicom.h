@@ -6,8 +6,8 @@
 
 namespace io {
 
-// One file, or the slices of a series in any order. `path` is the file or their folder.
-Image read_dicom(itk::HauberkContext &context, const std::string &path,
-                 std::vector<DicomFile> files, std::vector<std::string> &remarks);
+// Nothing for a file, or a folder of files, of another format.
+std::optional<Image> read_any_dicom(itk::HauberkContext &context, const std::string &path,
+                                    const Reading &reading, std::vector<std::string> &remarks);
 
 } // namespace io

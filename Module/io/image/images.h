@@ -28,13 +28,19 @@ struct Segment {
   std::string id{};  // a second name, as in hb_named_segment
 };
 
+struct DicomStudy; // the patient, study and slices that a scan came from
+struct NiftiForms; // both of a NIfTI file's statements of its place
+
 struct Image {
   hb_volume volume{};
   unsigned dimension = 3; // 2 for a picture, which is then a volume of one slice
   std::shared_ptr<void> storage;
   std::vector<Segment> segments;
   std::map<int64_t, std::string> label_names; // a NIfTI file's, which has no segments
-  unsigned layers = 1; // with more, each voxel holds that many values in a row; see flatten()
+  unsigned layers = 1;     // with more, each voxel holds that many values in a row; see flatten()
+  bool has_spacing = true; // false where the file states none, so that 1 mm is a guess
+  std::shared_ptr<const DicomStudy> study;
+  std::shared_ptr<const NiftiForms> forms;
 };
 
 // From its segments or its table.
@@ -71,10 +77,17 @@ inline double voxel_of(const hb_volume &volume, int64_t offset) {
 Image make_image(itk::HauberkContext &context, const hb_grid &grid, hb_pixel pixel,
                  unsigned components = 1);
 
-// Reads a file or a folder of DICOM files, and refuses one that ITK would misread. Adds what the
-// reader remarked on to `warnings`. `series` is a number or a UID, or empty for a folder's only
-// one.
-Image read_image(itk::HauberkContext &context, const std::string &path, const std::string &series,
+// What a file or folder may leave open.
+struct Reading {
+  std::string series;                           // a number or a UID; empty for the only one
+  int phase = 0;                                // from 1; 0 where none is chosen
+  std::optional<std::array<double, 3>> spacing; // in mm, for a file that states none
+  bool wants_labels = false;                    // it is meant as a segmentation or a mask
+  const Image *scan = nullptr;                  // on whose grid contours are filled
+};
+
+// Reads a file, a folder or an archive. Adds what the reader remarked on to `warnings`.
+Image read_image(itk::HauberkContext &context, const std::string &path, const Reading &reading,
                  std::vector<std::string> &warnings);
 
 // The file itself, and any others that hold its header or its voxels.
@@ -87,10 +100,11 @@ void check_transform_name(const std::string &path);
 // Refuses a format that would change the grid's axes.
 void check_grid_fits(const std::string &path, const hb_grid &grid);
 
-void write_image(const std::string &path, const hb_volume &volume, unsigned dimension = 3);
+// In these, `like` is the input that the result was made from, and must lie on.
+void write_image(const std::string &path, const hb_volume &volume, const Image &like);
 
-// With the names of `named`'s labels: as segments in NRRD, and as a table in NIfTI.
-void write_labels(const std::string &path, const hb_volume &volume, const Image &named);
+// With the names and colours of `like`'s labels: as segments in NRRD, and as a table in NIfTI.
+void write_labels(const std::string &path, const hb_volume &volume, const Image &like);
 
 enum class Field {
   displacement, // from the rest shape to the deformed one
@@ -99,9 +113,10 @@ enum class Field {
 
 // Writes 3 floats a voxel: as a vector image, marked as 3D Slicer expects where the format allows,
 // or a transform to .h5.
-void write_field(const std::string &path, const hb_grid &grid, float *vectors, Field kind);
+void write_field(const std::string &path, const hb_grid &grid, float *vectors, Field kind,
+                 const Image &like);
 
 // Writes 6 floats a voxel, as symmetric tensors in ITK's order.
-void write_tensors(const std::string &path, const hb_volume &tensors);
+void write_tensors(const std::string &path, const hb_volume &tensors, const Image &like);
 
 } // namespace io

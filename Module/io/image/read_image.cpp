@@ -2,7 +2,6 @@
 #include "formats.h"
 #include "image_io.h"
 #include "io/dicom/dicom.h"
-#include "io/dicom/dicom_series.h"
 #include "io/paths.h"
 #include "nifti.h"
 #include "segments.h"
@@ -86,11 +85,6 @@ Image read_file(itk::HauberkContext &context, const std::string &path,
     return read_nifti(context, *files, remarks);
   }
   const itk::ImageIOBase::Pointer io = reader_for(path);
-  if (!io || is_reader(*io, "TIFFImageIO")) { // a preamble may be TIFF's
-    if (const std::optional<DicomFile> file = describe_dicom(path)) {
-      return read_dicom(context, path, {*file}, remarks);
-    }
-  }
   if (!io) {
     throw Refusal("is truncated, or in none of the formats that can be read: DICOM, NIfTI, " +
                   format_names());
@@ -121,17 +115,15 @@ std::vector<std::string> files_of_image(const std::string &path) {
   return files;
 }
 
-Image read_image(itk::HauberkContext &context, const std::string &path, const std::string &series,
+Image read_image(itk::HauberkContext &context, const std::string &path, const Reading &reading,
                  std::vector<std::string> &warnings) {
   const itk::SmartPointer<LastWarning> last = new LastWarning;
   last->UnRegister();
   itk::OutputWindow::SetInstance(last);
   try {
     std::vector<std::string> own;
-    std::error_code ignored;
-    Image image = fs::is_directory(path, ignored)
-                      ? read_dicom(context, path, find_series(path, series, own), own)
-                      : read_file(context, path, own);
+    std::optional<Image> dicom = read_any_dicom(context, path, reading, own);
+    Image image = dicom ? std::move(*dicom) : read_file(context, path, own);
     if (own.empty() && !last->text.empty()) {
       own.push_back(last->text);
     }

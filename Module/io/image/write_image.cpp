@@ -230,23 +230,24 @@ void check_grid_fits(const std::string &path, const hb_grid &grid) {
   }
 }
 
-void write_image(const std::string &path, const hb_volume &volume, unsigned dimension) {
-  in_plain_words([&] { write_voxels(path, volume, dimension, 1); });
+void write_image(const std::string &path, const hb_volume &volume, const Image &like) {
+  in_plain_words([&] { write_voxels(path, volume, like.dimension, 1); });
 }
 
-void write_labels(const std::string &path, const hb_volume &volume, const Image &named) {
+void write_labels(const std::string &path, const hb_volume &volume, const Image &like) {
   const std::string extension = extension_of(path);
-  const auto names = names_of(named);
+  const auto names = names_of(like);
   const bool is_nrrd = extension == ".nrrd" || extension == ".nhdr";
   const bool has_table = !names.empty() && (extension == ".nii" || extension == ".nii.gz");
   in_plain_words([&] {
-    write_voxels(path, volume, 3, 1,
-                 is_nrrd ? segment_fields(named, volume.grid) : itk::MetaDataDictionary(),
+    write_voxels(path, volume, like.dimension, 1,
+                 is_nrrd ? segment_fields(like, volume.grid) : itk::MetaDataDictionary(),
                  has_table ? spell_label_table(names) : "");
   });
 }
 
-void write_field(const std::string &path, const hb_grid &grid, float *vectors, Field kind) {
+void write_field(const std::string &path, const hb_grid &grid, float *vectors, Field kind,
+                 const Image & /*like*/) {
   in_plain_words([&] {
     if (extension_of(path) == ".h5") {
       write_transform(path, grid, vectors);
@@ -257,7 +258,7 @@ void write_field(const std::string &path, const hb_grid &grid, float *vectors, F
   });
 }
 
-void write_tensors(const std::string &path, const hb_volume &tensors) {
+void write_tensors(const std::string &path, const hb_volume &tensors, const Image & /*like*/) {
   in_plain_words([&] { write_voxels(path, tensors, 3, 6); });
 }
 
