@@ -293,12 +293,19 @@ static hb_status reduce_apart(hb_context *context, const hb_draft *draft, double
 }
 
 static hb_status decimate(hb_context *context, hb_mesh *mesh, hb_part *parts, int64_t part_count,
-                          double reduction) {
+                          const hb_decimate_options *given) {
+  hb_decimate_options options = hb_decimate_defaults();
+  HB_TRY(hb_load_options(context, &options, given));
+  double reduction = options.reduction;
   HB_TRY(parts == NULL ? hb_mesh_check(context, mesh)
                        : hb_parts_check(context, mesh, parts, part_count));
   if (!(reduction >= 0 && reduction <= 1)) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the reduction must be from 0 to 1, not %g",
                    reduction);
+  }
+  if (options.triangles > 0 && options.triangles < mesh->triangle_count) {
+    const double kept = (double)(options.triangles - 2 * HB_MAX(part_count, 1));
+    reduction = HB_CLAMP(1 - kept / (double)mesh->triangle_count, reduction, 1);
   }
   // The work is done on copies, so that a failure leaves the mesh as it was.
   const hb_memory host = HB_MEMORY_HOST;
@@ -334,5 +341,11 @@ static hb_status decimate(hb_context *context, hb_mesh *mesh, hb_part *parts, in
 
 hb_status hb_mesh_decimate(hb_context *context, hb_mesh *mesh, hb_part *parts, int64_t part_count,
                            double reduction) {
-  return HB_CALL(context, decimate(context, mesh, parts, part_count, reduction));
+  const hb_decimate_options options = {sizeof options, reduction, 0, false};
+  return hb_mesh_decimate_with(context, mesh, parts, part_count, &options);
+}
+
+hb_status hb_mesh_decimate_with(hb_context *context, hb_mesh *mesh, hb_part *parts,
+                                int64_t part_count, const hb_decimate_options *options) {
+  return HB_CALL(context, decimate(context, mesh, parts, part_count, options));
 }

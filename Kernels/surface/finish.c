@@ -10,7 +10,15 @@ static hb_status check_options(const hb_surface *surface, const hb_finish_option
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the reduction is %g, and must be 0 to 1",
                    options->decimate);
   }
+  if (options->triangles < 0) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the budget of triangles must not be negative");
+  }
   return HB_OK;
+}
+
+static bool decimates(const hb_finish_options *options, const hb_mesh *mesh) {
+  return options->decimate > 0 ||
+         (options->triangles > 0 && options->triangles < mesh->triangle_count);
 }
 
 // A place for the mesh in the surface's memory. Normals that a later step replaces are not written.
@@ -79,20 +87,22 @@ static hb_status finish(hb_surface *surface, const hb_finish_options *given, hb_
   HB_TRY(hb_copy(context, parts, HB_MEMORY_HOST, surface->parts, HB_MEMORY_HOST,
                  (size_t)surface->part_count * sizeof *parts));
   const bool shaped = options.largest || options.smooth > 0;
-  if ((shaped || options.decimate > 0) &&
+  if ((shaped || decimates(&options, mesh)) &&
       (surface->first_point != 0 || surface->totals.numbered_points > hb_surface_points(surface))) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "a slab cannot be finished: join the slabs first");
   }
-  const double share = options.decimate > 0 ? 0.1 : 1;
+  const double share = decimates(&options, mesh) ? 0.1 : 1;
   if (shaped && mesh->point_count > 0) {
     HB_TRY(shape(surface, &options, share, mesh, parts));
   } else {
     hb_stage(context, 0, share);
     HB_TRY(hb_surface_write(surface, mesh));
   }
-  if (options.decimate > 0) {
+  if (decimates(&options, mesh)) {
+    const hb_decimate_options decimation = {sizeof decimation, options.decimate, options.triangles,
+                                            options.joint};
     hb_stage(context, share, 1);
-    return hb_mesh_decimate(context, mesh, parts, surface->part_count, options.decimate);
+    return hb_mesh_decimate_with(context, mesh, parts, surface->part_count, &decimation);
   }
   return HB_OK;
 }

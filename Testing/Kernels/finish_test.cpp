@@ -314,7 +314,7 @@ TEST_P(Finish, ASurfaceTakesTheStepsInTurn) {
     EXPECT_TRUE(same(mesh, expected)) << choice;
     EXPECT_TRUE(same(mesh.part(mesh.parts.back()), expected.part(expected.parts.back())));
   }
-  const hb_finish_options all{sizeof all, true, 0.5, true, true, 0.5};
+  const hb_finish_options all{sizeof all, true, 0.5, true, true, 0.5, 0};
   EXPECT_EQ(finished(Image<uint8_t>(3, 3, 3), all, memory()).point_count(), 0);
   EXPECT_EQ(hb_context_memory(context(), memory()).bytes, 0U);
 }

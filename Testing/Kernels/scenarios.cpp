@@ -153,7 +153,7 @@ template <bool ByLabel> void finish(Trial &trial) {
   const Image<int16_t> scan = torso();
   const Image<uint8_t> labels = organs();
   Counted counted(trial, ByLabel ? trial.place(labels) : trial.place(scan), ByLabel);
-  const hb_finish_options options{sizeof options, true, 0.3, ByLabel, true, ByLabel ? 0 : 0.3};
+  const hb_finish_options options{sizeof options, true, 0.3, ByLabel, true, ByLabel ? 0 : 0.3, 0};
   trial.call([&] {
     return hb_surface_finish(counted.surface.get(), &options, &counted.mesh,
                              ByLabel ? counted.parts.data() : nullptr);

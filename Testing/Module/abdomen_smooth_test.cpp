@@ -35,7 +35,7 @@ protected:
   }
 
   Mesh smoothed(double factor, bool joint, bool keep_volume) const {
-    const hb_finish_options options{sizeof options, false, factor, joint, keep_volume, 0};
+    const hb_finish_options options{sizeof options, false, factor, joint, keep_volume, 0, 0};
     Mesh mesh = rough;
     hb_mesh view = mesh.view();
     ok(hb_surface_finish(surface_.get(), &options, &view, nullptr));

@@ -39,17 +39,34 @@ HB_API hb_status hb_mesh_keep_largest(hb_context *context, hb_mesh *mesh, hb_par
 HB_API hb_status hb_mesh_decimate(hb_context *context, hb_mesh *mesh, hb_part *parts,
                                   int64_t part_count, double reduction);
 
+typedef struct hb_decimate_options {
+  size_t struct_size;
+  double reduction;  // 0 to 1
+  int64_t triangles; // the most that the whole mesh may keep, after any reduction; 0 for no budget
+  bool joint;        // parts keep the walls that they share, and do not cross each other
+} hb_decimate_options;
+
+static inline hb_decimate_options hb_decimate_defaults(void) {
+  const hb_decimate_options options = {sizeof(hb_decimate_options), 0, 0, false};
+  return options;
+}
+
+// hb_mesh_decimate() with more options. A budget that cannot be met is HB_ERROR_DATA.
+HB_API hb_status hb_mesh_decimate_with(hb_context *context, hb_mesh *mesh, hb_part *parts,
+                                       int64_t part_count, const hb_decimate_options *options);
+
 typedef struct hb_finish_options {
   size_t struct_size;
   bool largest;
   double smooth; // the factor, with the next two as in hb_smooth_options
   bool joint;
   bool keep_volume;
-  double decimate; // the reduction
+  double decimate;   // the reduction, with the next and `joint` as in hb_decimate_options
+  int64_t triangles; // the budget
 } hb_finish_options;
 
 static inline hb_finish_options hb_finish_defaults(void) {
-  const hb_finish_options options = {sizeof(hb_finish_options), false, 0, false, true, 0};
+  const hb_finish_options options = {sizeof(hb_finish_options), false, 0, false, true, 0, 0};
   return options;
 }
 
