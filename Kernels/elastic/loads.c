@@ -1,6 +1,6 @@
 // Checks the loads that a caller gives, and brings them onto the lattice.
 #include "elastic/model.h"
-#include "materials/match.h"
+#include "mask/match.h"
 #include "runtime/pixel.h"
 #include "tissue/owners.h"
 #include "tissue/retreat.h"

@@ -1,5 +1,5 @@
 // Brings a segmentation onto the scan's grid, and checks that the materials can use it.
-#include "materials/match.h"
+#include "mask/match.h"
 #include "materials/materials.h"
 #include "runtime/parallel.h"
 #include "runtime/pixel.h"

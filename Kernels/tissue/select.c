@@ -3,7 +3,7 @@
 // Both are read at the centres of the scan's voxels. One on a finer grid has more between those
 // centres. So that a label moves whole, a movable voxel with no label takes the first that it
 // holds; and a label or mask that is left with no voxel takes all that hold any of it.
-#include "materials/match.h"
+#include "mask/match.h"
 #include "math/geometry.h"
 #include "runtime/pixel.h"
 #include "tissue/coarse.h"

@@ -1,6 +1,6 @@
 // Bringing a mask or a segmentation onto another grid.
-#ifndef HAUBERK_MATERIALS_MATCH_H
-#define HAUBERK_MATERIALS_MATCH_H
+#ifndef HAUBERK_MASK_MATCH_H
+#define HAUBERK_MASK_MATCH_H
 
 #include "hauberk/volume.h"
 

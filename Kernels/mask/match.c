@@ -1,4 +1,4 @@
-#include "materials/match.h"
+#include "mask/match.h"
 
 #include "math/geometry.h"
 #include "runtime/parallel.h"
