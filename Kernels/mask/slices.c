@@ -1,6 +1,7 @@
 // Filling holes and opening, a word of voxels at a time.
 #include "mask/slices.h"
 
+#include "mask/crop.h"
 #include "mask/pieces.h"
 #include "math/geometry.h"
 #include "runtime/parallel.h"
@@ -122,9 +123,9 @@ static void draw_shared_slices(const hb_bits *shared) {
 
 // The disc's radius along an axis, in voxels: at least one, or a coarse scan would keep its table.
 static double disc_radius(const hb_grid *grid, int axis, double radius_mm) {
-  const double *column = grid->direction + axis;
-  const double step_mm = grid->spacing[axis] * hypot(hypot(column[0], column[3]), column[6]);
-  return fmax(radius_mm / step_mm, 1) * (1 + rim_slack);
+  double steps[3];
+  hb_grid_steps(grid, steps);
+  return fmax(radius_mm / steps[axis], 1) * (1 + rim_slack);
 }
 
 // Makes the disc from its radii along a row and across the rows.

@@ -168,7 +168,8 @@ static void turn_to_slabs(hb_surface *surface) {
 
 // An iso-surface takes nothing with it: the CPU counts its slabs again as it writes them.
 hb_status hb_move_surface_to_host(hb_surface *surface) {
-  if (surface->memory == HB_MEMORY_HOST) {
+  if (surface->memory == HB_MEMORY_HOST || surface->mended != NULL) {
+    surface->memory = HB_MEMORY_HOST;
     return HB_OK;
   }
   if (surface->by_label) {

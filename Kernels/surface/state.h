@@ -40,6 +40,7 @@ struct hb_surface {
   hb_label_patches patches;
   hb_part *parts; // in host memory
   int64_t part_count;
+  hb_mesh *mended; // each part, where it was meshed as it was counted; in host memory
 };
 
 HB_EXTERN hb_status hb_place_field(hb_context *context, const hb_grid *grid, hb_iso_field *field);
@@ -75,6 +76,10 @@ HB_EXTERN hb_status hb_surface_write_cuda(const hb_surface *surface, const hb_me
 HB_EXTERN hb_status hb_count_labels(hb_surface *surface, const hb_volume *volume,
                                     const hb_surface_options *options);
 HB_EXTERN hb_status hb_write_labels(const hb_surface *surface, const hb_mesh *mesh);
+
+// And for a surface that is confined, closed or thickened. `mesh` is in either memory.
+HB_EXTERN hb_status hb_count_mended(hb_surface *surface, const hb_surface_options *options);
+HB_EXTERN hb_status hb_write_mended(const hb_surface *surface, const hb_mesh *mesh);
 
 // Writes the triangles of a word's `meshed` cells, from `number` on. By corner, `owners` has the
 // points of its row's word, or for odd corners of the next word, which only the last cell reaches.

@@ -78,6 +78,11 @@ static hb_status with_advice(const hb_surface *surface, hb_status status) {
     act((surface)->context, (surface)->patches.beyond);                                            \
     act((surface)->context, (surface)->patches.order);                                             \
     act((surface)->context, (surface)->patches.sums);                                              \
+    for (int64_t i = 0; (surface)->mended != NULL && i < (surface)->part_count; ++i) {             \
+      act((surface)->context, (surface)->mended[i].points);                                        \
+      act((surface)->context, (surface)->mended[i].triangles);                                     \
+    }                                                                                              \
+    act((surface)->context, (surface)->mended);                                                    \
     act((surface)->context, (surface)->parts);                                                     \
     act((surface)->context, surface);                                                              \
   } while (0)
@@ -109,10 +114,16 @@ static hb_status count(hb_context *context, const hb_volume *volume,
   HB_TRY(hb_place_field(context, &volume->grid, &surface->field));
   surface->mirrored = hb_affine_determinant(&surface->field.to_point) < 0;
   hb_lay_out_slab(surface);
-  HB_TRY(choose_device(surface, volume));
 
-  HB_TRY(with_advice(surface, options.by_label ? hb_count_labels(surface, volume, &options)
-                                               : hb_count_iso(surface)));
+  if (options.within_body || options.within != NULL || options.close_mm != 0 ||
+      options.thicken_mm != 0) {
+    HB_TRY(hb_count_mended(surface, &options));
+    HB_TRY(choose_device(surface, volume)); // for finishing
+  } else {
+    HB_TRY(choose_device(surface, volume));
+    HB_TRY(with_advice(surface, options.by_label ? hb_count_labels(surface, volume, &options)
+                                                 : hb_count_iso(surface)));
+  }
   EACH_BLOCK(hb_keep, surface);
   *made = surface;
   return HB_OK;
@@ -158,7 +169,8 @@ static hb_status check_fit(const hb_surface *surface, const hb_mesh *mesh) {
 static hb_status write_mesh(hb_surface *surface, const hb_mesh *mesh) {
   HB_TRY(check_fit(surface, mesh));
   HB_TRY(hb_resume(surface->context, surface->memory));
-  return with_advice(surface, hb_write_surface(surface, mesh));
+  return surface->mended != NULL ? hb_write_mended(surface, mesh)
+                                 : with_advice(surface, hb_write_surface(surface, mesh));
 }
 
 hb_status hb_surface_write(hb_surface *surface, const hb_mesh *mesh) {

@@ -1,7 +1,7 @@
 #ifndef itkMarchingCubesImageToPolyDataFilter_h
 #define itkMarchingCubesImageToPolyDataFilter_h
 
-#include "itkHauberkVolume.h"
+#include "itkHauberkMending.h"
 #include "itkMesh.h"
 #include "itkPolyDataObject.h"
 #include "itkProcessObject.h"
@@ -18,15 +18,16 @@ namespace itk {
  * \brief A 3D image's surface at one value, or its labels', as a vtkPolyData in physical space.
  *
  * Triangles share their points and face outward, under any direction matrix. The input may be an
- * Image or a HauberkDeviceImage. The largest piece is kept first, then the mesh is smoothed, and
- * then decimated; none of these happens by default.
+ * Image or a HauberkDeviceImage. The inside is confined, closed and thickened; then the largest
+ * piece is kept, and the mesh is smoothed and decimated. None of these happens by default.
  * \ingroup Hauberk */
 template <typename TInputImage, typename TOutputMesh = Mesh<float, 3>>
-class ITK_TEMPLATE_EXPORT MarchingCubesImageToPolyDataFilter : public ProcessObject {
+class ITK_TEMPLATE_EXPORT MarchingCubesImageToPolyDataFilter
+    : public hauberk::Mending<ProcessObject> {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(MarchingCubesImageToPolyDataFilter);
   using Self = MarchingCubesImageToPolyDataFilter;
-  using Superclass = ProcessObject;
+  using Superclass = hauberk::Mending<ProcessObject>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
   using InputImageType = TInputImage;
@@ -90,7 +91,8 @@ public:
   itkSetMacro(SmoothingFactor, double);
   itkGetConstMacro(SmoothingFactor, double);
 
-  /** Whether labels that touch stay in contact under smoothing. Default: off. */
+  /** Whether labels that touch keep their shared walls under smoothing and decimation. Default:
+   * off. */
   itkSetMacro(JointSmoothing, bool);
   itkGetConstMacro(JointSmoothing, bool);
   itkBooleanMacro(JointSmoothing);
@@ -104,6 +106,10 @@ public:
   /** The share of each part's triangles to remove, from 0 (the default) to 1. */
   itkSetMacro(DecimationFactor, double);
   itkGetConstMacro(DecimationFactor, double);
+
+  /** The most triangles that the whole mesh may have; 0, the default, for no limit. */
+  itkSetMacro(TriangleBudget, int64_t);
+  itkGetConstMacro(TriangleBudget, int64_t);
 
   /** Whether the mesh is capped half a voxel beyond the image's outermost centres. Default: on. */
   itkSetMacro(Closed, bool);
@@ -146,16 +152,19 @@ protected:
     options.by_label = m_UseLabels;
     options.labels = m_Labels.data();
     options.label_count = static_cast<int64_t>(m_Labels.size());
+    PutMending(options);
     hb_finish_options finish = hb_finish_defaults();
     finish.largest = m_KeepLargestPiece;
     finish.smooth = m_SmoothingFactor;
     finish.joint = m_JointSmoothing;
     finish.keep_volume = m_KeepVolume;
     finish.decimate = m_DecimationFactor;
+    finish.triangles = m_TriangleBudget;
 
     m_Parts.clear();
     HauberkCall call(GetContext(), *this);
-    const double counting = finish.smooth > 0 || finish.decimate > 0 ? 0.1 : 0.5;
+    const double counting =
+        finish.smooth > 0 || finish.decimate > 0 || finish.triangles > 0 ? 0.1 : 0.5;
     call.SetStage(0, counting);
     hauberk::SurfaceMaker surface(call, hauberk::VolumeOf(*GetInput()), options);
     call.SetStage(counting, 1);
@@ -181,6 +190,7 @@ protected:
     os << indent << "JointSmoothing: " << (m_JointSmoothing ? "On" : "Off") << '\n';
     os << indent << "KeepVolume: " << (m_KeepVolume ? "On" : "Off") << '\n';
     os << indent << "DecimationFactor: " << m_DecimationFactor << '\n';
+    os << indent << "TriangleBudget: " << m_TriangleBudget << '\n';
     os << indent << "Closed: " << (m_Closed ? "On" : "Off") << '\n';
     os << indent << "ComputeNormals: " << (m_ComputeNormals ? "On" : "Off") << '\n';
     os << indent << "Context: " << GetContext() << '\n';
@@ -225,6 +235,7 @@ private:
   bool m_JointSmoothing{false};
   bool m_KeepVolume{true};
   double m_DecimationFactor{0};
+  int64_t m_TriangleBudget{0};
   bool m_Closed{true};
   bool m_ComputeNormals{true};
   HauberkContext::Pointer m_Context;

@@ -58,7 +58,7 @@ public:
   /** Counts the surface. The voxels must stay unchanged until Write(), which comes next, once. */
   SurfaceMaker(HauberkCall &call, const hb_volume &volume, const hb_surface_options &options);
   void Write(HauberkCall &call, const hb_finish_options &finish, bool normals);
-  void Decimate(HauberkCall &call, double reduction);
+  void Decimate(HauberkCall &call, const hb_decimate_options &options);
 
   /** Replaces the contents of `polyData`. Labels go into the cell scalars `Label`. */
   void Deliver(vtkPolyData &polyData);

@@ -145,10 +145,10 @@ void SurfaceMaker::Write(HauberkCall &call, const hb_finish_options &finish, boo
   call.Check(hb_surface_finish(surface.get(), &finish, &m_Mesh, m_Parts.data()));
 }
 
-void SurfaceMaker::Decimate(HauberkCall &call, double reduction) {
+void SurfaceMaker::Decimate(HauberkCall &call, const hb_decimate_options &options) {
   if (m_Mesh.triangle_count > 0) {
-    call.Check(hb_mesh_decimate(call.Get(), &m_Mesh, m_Parts.data(),
-                                static_cast<int64_t>(m_Parts.size()), reduction));
+    call.Check(hb_mesh_decimate_with(call.Get(), &m_Mesh, m_Parts.data(),
+                                     static_cast<int64_t>(m_Parts.size()), &options));
   }
 }
 

@@ -16,11 +16,17 @@ typedef struct hb_mask_options {
   double outside;
   bool fill_holes;
   double min_ml; // connected pieces that are smaller, once filled, are dropped
+
+  // The steps go: confine, close, fill, drop, thicken.
+  bool within_body;        // confines the mask to the patient, so that the table is left out
+  const hb_volume *within; // or to the non-zero voxels of this, on any grid
+  double close_mm;         // as in hb_mask_close()
+  double thicken_mm;       // as in hb_mask_thicken()
 } hb_mask_options;
 
 static inline hb_mask_options hb_mask_defaults(void) {
   const hb_mask_options options = {
-      sizeof(hb_mask_options), -HUGE_VAL, HUGE_VAL, false, 1, 0, false, 0};
+      sizeof(hb_mask_options), -HUGE_VAL, HUGE_VAL, false, 1, 0, false, 0, false, NULL, 0, 0};
   return options;
 }
 

@@ -20,6 +20,17 @@ HB_API hb_status hb_mask_drop_small(hb_context *context, const hb_volume *mask, 
 // the volume's border.
 HB_API hb_status hb_mask_fill_holes(hb_context *context, const hb_volume *mask);
 
+// The most voxels that the lengths of the next two functions may span.
+#define HB_MOST_MEND_VOXELS 200
+
+// Bridges, in place, every gap of up to `gap_mm`: cracks are filled, holes in thin walls get a
+// membrane, and thin ends are joined by a strut. What it adds is 1.
+HB_API hb_status hb_mask_close(hb_context *context, const hb_volume *mask, double gap_mm);
+
+// Makes, in place, every wall, rod and speck at least `wall_mm` thick, about its middle. Thick
+// parts stay as they are, with their edges. What it adds is 1.
+HB_API hb_status hb_mask_thicken(hb_context *context, const hb_volume *mask, double wall_mm);
+
 // Counts the voxels inside.
 HB_API hb_status hb_mask_count(hb_context *context, const hb_volume *mask, int64_t *voxels);
 

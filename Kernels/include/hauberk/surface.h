@@ -24,11 +24,18 @@ typedef struct hb_surface_options {
   bool by_label;
   const int64_t *labels;
   int64_t label_count; // 0: every label in the image
+
+  // These make the inside, or each label by itself, fit to print, as in hb_mask_options. The
+  // surface stays where it was wherever they change nothing. There are then no slabs.
+  bool within_body; // not for labels
+  const hb_volume *within;
+  double close_mm;
+  double thicken_mm;
 } hb_surface_options;
 
 static inline hb_surface_options hb_surface_defaults(void) {
   const hb_surface_options options = {
-      sizeof(hb_surface_options), 0.5, false, 0, 0, 0, false, NULL, 0};
+      sizeof(hb_surface_options), 0.5, false, 0, 0, 0, false, NULL, 0, false, NULL, 0, 0};
   return options;
 }
 

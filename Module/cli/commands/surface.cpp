@@ -3,13 +3,14 @@
 #include "io/image/segments.h"
 #include "io/mesh/meshes.h"
 #include "io/names.h"
-#include "session.h"
+#include "mending.h"
 
 #include "itkPolyDataObject.h"
 
 #include <vtkNew.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace cli {
 namespace {
@@ -44,55 +45,77 @@ std::string extension_in_folder(const Arguments &arguments) {
   }
   std::string extension = '.' + (format.empty() ? "vtp" : format);
   if (!is_mesh_extension(extension)) {
-    throw WrongCall("--format " + format + ": expected vtp, vtk, stl, ply or obj");
+    throw WrongCall("--format " + format + ": expected vtp, vtk, stl, ply, obj, 3mf or glb");
   }
   return extension;
 }
 
-void add_layer(const Arguments &arguments, Session &session, const Image &layer,
-               const std::vector<int64_t> &labels, Meshes &meshes) {
-  hb_surface_options options = arguments.surface;
-  options.labels = labels.data();
-  options.label_count = static_cast<int64_t>(labels.size());
+SurfaceMaker mesh_layer(const Arguments &arguments, Session &session, const Image &layer,
+                        const hb_surface_options &options) {
   hb_finish_options finish = arguments.finish;
-  finish.decimate = 0; // so that it is timed apart
-
-  std::unique_ptr<SurfaceMaker> surface;
-  session.stage("surface", arguments.input, [&](HauberkCall &call) {
-    surface = std::make_unique<SurfaceMaker>(call, layer.volume, options);
-  });
+  finish.decimate = 0; // so that it is timed apart, and the layers share the budget
+  finish.triangles = 0;
+  std::optional<SurfaceMaker> surface;
+  session.stage("surface", arguments.input,
+                [&](HauberkCall &call) { surface.emplace(call, layer.volume, options); });
   session.stage(finish.smooth > 0 ? "smooth" : "surface", arguments.input, [&](HauberkCall &call) {
     surface->Write(call, finish, true);
     session.report.add_device(hb_context_last_device(call.Get()));
   });
-  if (arguments.finish.decimate > 0) {
-    session.stage("decimate", arguments.input,
-                  [&](HauberkCall &call) { surface->Decimate(call, arguments.finish.decimate); });
-  }
-  session.stage("surface", arguments.input, [&](HauberkCall &) {
-    surface->Deliver(*meshes.layers.emplace_back(vtkSmartPointer<vtkPolyData>::New()));
-  });
+  return std::move(*surface);
+}
 
-  const std::vector<hb_part> &parts = surface->GetParts();
+// Each layer gets its share of what the earlier ones have left of the budget.
+void decimate(const Arguments &arguments, Session &session, std::vector<SurfaceMaker> &surfaces) {
+  hb_decimate_options options = hb_decimate_defaults();
+  options.reduction = arguments.finish.decimate;
+  options.joint = arguments.finish.joint;
+  int64_t budget = arguments.finish.triangles;
+  int64_t to_do = 0;
+  for (const SurfaceMaker &surface : surfaces) {
+    to_do += surface.GetMesh().triangle_count;
+  }
+  for (SurfaceMaker &surface : surfaces) {
+    const int64_t count = surface.GetMesh().triangle_count;
+    if (arguments.finish.triangles > 0 && count > 0) {
+      const double share = static_cast<double>(count) / static_cast<double>(to_do);
+      options.triangles =
+          std::max<int64_t>(1, std::llround(share * static_cast<double>(std::min(budget, to_do))));
+    }
+    session.stage("decimate", arguments.input,
+                  [&](HauberkCall &call) { surface.Decimate(call, options); });
+    to_do -= count;
+    budget -= surface.GetMesh().triangle_count;
+  }
+}
+
+void add_layer(const Arguments &arguments, Session &session, SurfaceMaker &surface,
+               Meshes &meshes) {
+  session.stage("surface", arguments.input, [&](HauberkCall &) {
+    surface.Deliver(*meshes.layers.emplace_back(vtkSmartPointer<vtkPolyData>::New()));
+  });
+  const std::vector<hb_part> &parts = surface.GetParts();
   std::vector<double> volumes(parts.size());
   std::vector<double> areas(parts.size());
-  if (surface->GetMesh().triangle_count > 0) {
+  if (surface.GetMesh().triangle_count > 0) {
     session.stage("measure", arguments.input, [&](HauberkCall &call) {
-      call.Check(hb_mesh_measure_parts(call.Get(), &surface->GetMesh(), parts.data(),
+      call.Check(hb_mesh_measure_parts(call.Get(), &surface.GetMesh(), parts.data(),
                                        static_cast<int64_t>(parts.size()), volumes.data(),
                                        areas.data()));
     });
   }
   for (size_t number = 0; number < parts.size(); ++number) {
-    const auto ml = options.open ? std::nullopt : std::optional(volumes[number] / 1000);
+    const auto ml = arguments.surface.open ? std::nullopt : std::optional(volumes[number] / 1000);
     meshes.pieces.push_back(
-        {{surface->GetMesh(), parts[number]}, {parts[number], ml, areas[number], ""}});
+        {{surface.GetMesh(), parts[number]}, {parts[number], ml, areas[number], ""}});
   }
 }
 
 // The pieces come in the order of their labels.
 Meshes make_meshes(const Arguments &arguments, Session &session, const Image &image) {
-  Meshes meshes;
+  Image within;
+  hb_surface_options options = mended(arguments.surface, arguments, session, within);
+  std::vector<SurfaceMaker> surfaces;
   for (unsigned layer = 0; layer < image.layers; ++layer) {
     std::vector<int64_t> labels;
     for (const int64_t label : arguments.labels) {
@@ -102,9 +125,18 @@ Meshes make_meshes(const Arguments &arguments, Session &session, const Image &im
       }
     }
     if (!labels.empty() || arguments.labels.empty()) {
-      add_layer(arguments, session, session.layer_of(arguments.input, image, layer), labels,
-                meshes);
+      options.labels = labels.data();
+      options.label_count = static_cast<int64_t>(labels.size());
+      surfaces.push_back(
+          mesh_layer(arguments, session, session.layer_of(arguments.input, image, layer), options));
     }
+  }
+  if (arguments.finish.decimate > 0 || arguments.finish.triangles > 0) {
+    decimate(arguments, session, surfaces);
+  }
+  Meshes meshes;
+  for (SurfaceMaker &surface : surfaces) {
+    add_layer(arguments, session, surface, meshes);
   }
   std::sort(meshes.pieces.begin(), meshes.pieces.end(), [](const Piece &one, const Piece &other) {
     return one.place.part.label < other.place.part.label;
@@ -205,7 +237,10 @@ void surface(const Arguments &arguments) {
   if (!by_label && !arguments.has_iso) {
     throw WrongCall("surface needs --iso or --labels");
   }
-  Outputs outputs({arguments.input, arguments.scan});
+  if (by_label && arguments.within == "body" && arguments.scan.empty()) {
+    throw WrongCall("--within body needs --scan, as labels do not show where the body is");
+  }
+  Outputs outputs({arguments.input, arguments.scan, within_file(arguments)});
   const std::string extension = extension_in_folder(arguments);
   if (extension.empty()) {
     check_mesh_name(arguments.output);

@@ -56,6 +56,9 @@ struct Arguments {
   std::string output;
 
   hb_mask_options threshold = hb_mask_defaults();
+  std::string within; // `body`, or a mask's file
+  double close_mm = 0;
+  double thicken_mm = 0;
   hb_surface_options surface = hb_surface_defaults();
   bool has_iso = false;
   std::vector<int64_t> labels; // rising; none for all

@@ -12,6 +12,7 @@ struct Typed {
   std::vector<std::string> cuts;
   std::vector<std::string> detached;
   std::string labels;
+  bool has_smooth = false;
   std::optional<std::string> gravity;
   std::vector<std::string> swellings;
   std::string interpolation = "auto";
@@ -27,6 +28,10 @@ void interpret_surface(const Typed &typed, Arguments &arguments) {
   }
   if (arguments.finish.decimate < 0 || arguments.finish.decimate > 1) {
     throw WrongCall("--decimate must be from 0 to 1");
+  }
+  const hb_finish_options &finish = arguments.finish;
+  if (finish.joint && !typed.has_smooth && finish.decimate == 0 && finish.triangles == 0) {
+    throw WrongCall("--joint requires --smooth, --decimate or --triangles");
   }
 }
 
@@ -55,6 +60,9 @@ void interpret(const Typed &typed, Arguments &arguments) {
   if (arguments.threshold.min_ml < 0) {
     throw WrongCall("--min-size cannot be negative");
   }
+  if (arguments.close_mm < 0 || arguments.thicken_mm < 0) {
+    throw WrongCall("--close and --thicken cannot be negative");
+  }
   if (arguments.element_size < 0) {
     throw WrongCall("--element-size cannot be negative");
   }
@@ -78,6 +86,15 @@ void add_bounds(CLI::App &command, Arguments &arguments) {
   add_number(command, "--upper", arguments.threshold.upper, false, "The greatest value inside");
 }
 
+void add_mending(CLI::App &command, Arguments &arguments) {
+  command.add_option("--within", arguments.within, "Leave out all else, such as the table")
+      ->type_name("body|MASK");
+  add_number(command, "--close", arguments.close_mm, true, "Bridge gaps up to this wide")
+      ->type_name("MM");
+  add_number(command, "--thicken", arguments.thicken_mm, true, "Make thinner walls this thick")
+      ->type_name("MM");
+}
+
 void add_meshing(CLI::App &command, Typed &typed, Arguments &arguments) {
   hb_finish_options &finish = arguments.finish;
   add_number(command, "--iso", arguments.surface.iso, true, "Inside is this value or more")
@@ -86,13 +103,14 @@ void add_meshing(CLI::App &command, Typed &typed, Arguments &arguments) {
       ->type_name("all|1,5,9")
       ->excludes("--iso");
   command.add_option("--format", arguments.mesh_format, "Of the files in a folder. Default: vtp")
-      ->type_name("vtp|vtk|stl|ply|obj")
+      ->type_name("vtp|vtk|stl|ply|obj|3mf|glb")
       ->needs("--labels");
   command.add_flag("--open", arguments.surface.open, "Leave the mesh open at the scan's border");
   command.add_flag("--largest", finish.largest, "Keep the largest connected piece of each label");
   add_number(command, "--smooth", finish.smooth, true, "3D Slicer's smoothing factor")
-      ->type_name("0..1");
-  command.add_flag("--joint", finish.joint, "Labels that touch stay in contact")->needs("--smooth");
+      ->type_name("0..1")
+      ->each([&typed](const std::string &) { typed.has_smooth = true; });
+  command.add_flag("--joint", finish.joint, "Labels that touch keep their shared walls");
   command
       .add_flag_callback(
           "--no-keep-volume", [&finish] { finish.keep_volume = false; },
@@ -101,6 +119,9 @@ void add_meshing(CLI::App &command, Typed &typed, Arguments &arguments) {
       ->needs("--smooth");
   add_number(command, "--decimate", finish.decimate, true, "The share of triangles to remove")
       ->type_name("0..1");
+  add_count(command, "--triangles", finish.triangles, 1, INT64_MAX,
+            "The most that the mesh may have");
+  add_mending(command, arguments);
 }
 
 // Pulls of all kinds keep the order of the line, by which warnings number them.
@@ -247,12 +268,14 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
   add_number(*command, "--min-size", arguments.threshold.min_ml, true,
              "Drop connected pieces that are smaller")
       ->type_name("ML");
+  add_mending(*command, arguments);
 
   command = add("surface", "Mesh the surface at one value, or each label", surface);
   command->add_option("IN", arguments.input, scan)->required();
   command
-      ->add_option("OUT", arguments.output,
-                   "A .vtp, .vtk, .stl, .ply or .obj file, or a folder for a file per label")
+      ->add_option(
+          "OUT", arguments.output,
+          "A .vtp, .vtk, .stl, .ply, .obj, .3mf or .glb file, or a folder for a file per label")
       ->required();
   add_scan(*command, arguments);
   add_meshing(*command, typed, arguments);

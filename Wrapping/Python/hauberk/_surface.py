@@ -7,8 +7,9 @@ from . import _core
 from ._arrays import Array, Space, type_name
 from ._context import Borrowed, Progress
 from ._images import open_image, open_labels
+from ._mending import Mending
 from ._mesh import Allocator, Mesh, Part
-from ._values import labels_of, number
+from ._values import labels_of, number, whole
 
 Labels = Literal["all"] | Iterable[int]
 
@@ -33,6 +34,10 @@ def surface(
     joint: bool = False,
     keep_volume: bool = True,
     decimate: float = 0,
+    triangles: int | None = None,
+    within: object = None,
+    close: float = 0,
+    thicken: float = 0,
     normals: bool = True,
     device: str = "auto",
     threads: int = 0,
@@ -47,8 +52,10 @@ def surface(
     smooth
         3D Slicer's smoothing factor, 0 to 1. With `joint`, labels that touch stay in contact. With
         `keep_volume`, no piece loses over a tenth of its volume; without, the result is Slicer's.
-    decimate
-        The fraction of the triangles to remove.
+    decimate, triangles
+        The fraction of the triangles to remove, and the most that the whole mesh may keep.
+    within, close, thicken
+        As for `threshold`. They act on each label by itself.
     """
     if (iso is None) == (labels is None):
         raise ValueError("give either iso or labels")
@@ -59,7 +66,11 @@ def surface(
             raise ValueError('labels must be "all", or name at least one')
     scan = open_image(image) if labels is None else open_labels(image)
     allocator = Allocator(scan.space, normals)
-    with Borrowed(device, threads, progress, scan.space) as context:
+    budget = 0 if triangles is None else whole(triangles, "triangles", 64)
+    if triangles is not None and budget < 1:
+        raise ValueError(f"triangles must be 1 or more, not {budget}")
+    mending = Mending(within, close, thicken)
+    with Borrowed(device, threads, progress, scan.space, *mending.spaces) as context:
         rows = _core.make_surface(
             context,
             scan.view(),
@@ -71,17 +82,19 @@ def surface(
             bool(joint),
             bool(keep_volume),
             number(decimate, "decimate"),
+            budget,
+            mending.view(),
             allocator,
         )
     parts = tuple(
-        Part(label, voxels, slice(point, point + points), slice(triangle, triangle + triangles))
-        for label, voxels, point, points, triangle, triangles in rows
+        Part(label, voxels, slice(point, point + points), slice(face, face + faces))
+        for label, voxels, point, points, face, faces in rows
     )
-    points, triangles = (parts[-1].points.stop, parts[-1].triangles.stop) if parts else (0, 0)
+    points, faces = (parts[-1].points.stop, parts[-1].triangles.stop) if parts else (0, 0)
     (mesh,) = allocator.made
     return Mesh(
         _first_rows(scan.space, mesh.points, points),
-        _first_rows(scan.space, mesh.triangles, triangles),
+        _first_rows(scan.space, mesh.triangles, faces),
         _first_rows(scan.space, mesh.normals, points),
         parts if iso is None else (),
     )
@@ -97,13 +110,17 @@ def labels(
     joint: bool = False,
     keep_volume: bool = True,
     decimate: float = 0,
+    triangles: int | None = None,
+    within: object = None,
+    close: float = 0,
+    thicken: float = 0,
     normals: bool = True,
     device: str = "auto",
     threads: int = 0,
     progress: Progress = None,
 ) -> dict[int, Mesh]:
     """A mesh for each label that is present, from one pass. The keywords are `surface`'s."""
-    whole = surface(
+    joined = surface(
         image,
         labels=labels,
         open=open,
@@ -112,20 +129,24 @@ def labels(
         joint=joint,
         keep_volume=keep_volume,
         decimate=decimate,
+        triangles=triangles,
+        within=within,
+        close=close,
+        thicken=thicken,
         normals=normals,
         device=device,
         threads=threads,
         progress=progress,
     )
     meshes = {}
-    for part in whole.parts:
-        points = whole.points[part.points]
-        triangles = whole.triangles[part.triangles]
-        triangles -= part.points.start
+    for part in joined.parts:
+        points = joined.points[part.points]
+        faces = joined.triangles[part.triangles]
+        faces -= part.points.start
         meshes[part.label] = Mesh(
             points,
-            triangles,
-            None if whole.normals is None else whole.normals[part.points],
-            (Part(part.label, part.voxels, slice(0, len(points)), slice(0, len(triangles))),),
+            faces,
+            None if joined.normals is None else joined.normals[part.points],
+            (Part(part.label, part.voxels, slice(0, len(points)), slice(0, len(faces))),),
         )
     return meshes

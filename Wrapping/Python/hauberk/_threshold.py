@@ -10,6 +10,7 @@ from . import _core
 from ._arrays import type_name
 from ._context import Borrowed, Progress
 from ._images import Image, ImageT, open_image
+from ._mending import Mending
 from ._values import bounds, number
 
 
@@ -38,6 +39,9 @@ def threshold(
     outside: int = 0,
     fill_holes: bool = False,
     min_size: float = 0,
+    within: object = None,
+    close: float = 0,
+    thicken: float = 0,
     device: str = "auto",
     threads: int = 0,
     progress: Progress = None,
@@ -46,15 +50,22 @@ def threshold(
 
     With `body` instead, the mask is the patient in a CT, MR or mask. `fill_holes` fills
     closed cavities, and `min_size` drops the connected pieces below that many millilitres.
+
+    within
+        "body" leaves out the table and all else but the patient. A mask, on any grid, does the same
+        for what lies outside it.
+    close, thicken
+        Gaps of up to `close` mm are bridged, and walls are made at least `thicken` mm thick.
     """
     if body == (lower is not None or upper is not None):
         raise ValueError("give lower, upper or both, or else body=True")
     given: Any = image
+    mending = Mending(within, close, thicken)
     # Each voxel stands alone, so a Fortran-ordered array need not be copied into C order.
-    turned = type(given) is np.ndarray and given.flags.fnc and not body
+    turned = type(given) is np.ndarray and given.flags.fnc and not (body or mending.asked)
     scan = open_image(given.T if turned else given)
     mask = scan.new("uint8")
-    with Borrowed(device, threads, progress, scan.space) as context:
+    with Borrowed(device, threads, progress, scan.space, *mending.spaces) as context:
         source, limits = scan.view(), bounds(lower, upper)
         if exact := _whole_bounds(scan, lower, upper):
             signed = type_name(scan.array) == "int64"
@@ -64,6 +75,8 @@ def threshold(
             else:
                 mask.array[...] = 0
             source, limits = mask.view(), (1, 1)
+            if isinstance(within, str):  # which must be found in the scan itself
+                mending = Mending(threshold(image, body=True), close, thicken)
         _core.make_mask(
             context,
             source,
@@ -74,6 +87,7 @@ def threshold(
             number(outside, "outside"),
             bool(fill_holes),
             number(min_size, "min_size"),
+            mending.view(),
         )
     if scan.masked is not None:  # also where they are a hole that has been filled
         mask.array[np.ma.getmaskarray(scan.masked)] = outside

@@ -12,9 +12,19 @@ namespace {
 
 using Four = std::array<double, 4>;
 using Part = std::array<int64_t, 6>;
+using Mending = std::tuple<bool, std::optional<Volume>, double, double>;
+
+template <typename Options> void put_mending(const Mending &mending, Options &options) {
+  const auto &[body, within, close_mm, thicken_mm] = mending;
+  options.within_body = body;
+  options.within = within ? &within->view : nullptr;
+  options.close_mm = close_mm;
+  options.thicken_mm = thicken_mm;
+}
 
 void make_mask(Context &context, const Volume &scan, const Volume &mask, double lower, double upper,
-               bool body, double inside, double outside, bool fill_holes, double min_ml) {
+               bool body, double inside, double outside, bool fill_holes, double min_ml,
+               const Mending &mending) {
   hb_mask_options options = hb_mask_defaults();
   options.lower = lower;
   options.upper = upper;
@@ -23,6 +33,7 @@ void make_mask(Context &context, const Volume &scan, const Volume &mask, double 
   options.outside = outside;
   options.fill_holes = fill_holes;
   options.min_ml = min_ml;
+  put_mending(mending, options);
   context.call(
       [&] { return hb_make_mask(context.get(), &scan.view, &options, &mask.view, nullptr); });
 }
@@ -43,6 +54,7 @@ void threshold_whole(Context &context, const Volume &scan, const Volume &mask, W
 std::vector<Part> make_surface(Context &context, const Volume &volume, std::optional<double> iso,
                                const std::vector<int64_t> &labels, bool open, bool largest,
                                double smooth, bool joint, bool keep_volume, double decimate,
+                               int64_t triangles, const Mending &mending,
                                const nb::callable &allocate) {
   hb_surface_options options = hb_surface_defaults();
   options.iso = iso.value_or(options.iso);
@@ -50,6 +62,7 @@ std::vector<Part> make_surface(Context &context, const Volume &volume, std::opti
   options.by_label = !iso;
   options.labels = labels.data();
   options.label_count = static_cast<int64_t>(labels.size());
+  put_mending(mending, options);
   std::unique_ptr<hb_surface, Deleter<hb_surface_destroy>> surface;
   context.call(
       [&] {
@@ -70,6 +83,7 @@ std::vector<Part> make_surface(Context &context, const Volume &volume, std::opti
   finish.joint = joint;
   finish.keep_volume = keep_volume;
   finish.decimate = decimate;
+  finish.triangles = triangles;
   context.call([&] { return hb_surface_finish(surface.get(), &finish, &mesh, parts.data()); }, 0.2,
                1);
   std::vector<Part> made(parts.size());
@@ -165,7 +179,7 @@ void bind_jobs(nb::module_ &module) {
   module.def("threshold_int64", threshold_whole<int64_t>);
   module.def("threshold_uint64", threshold_whole<uint64_t>);
   module.def("make_surface", make_surface, any, any, nb::arg().none(), any, any, any, any, any, any,
-             any, any);
+             any, any, any, any);
   module.def("measure", measure);
   module.def("run", run);
 }

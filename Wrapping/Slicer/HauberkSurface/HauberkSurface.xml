@@ -44,6 +44,38 @@
     </geometry>
   </parameters>
   <parameters>
+    <label>For printing</label>
+    <description>What is done to the inside, or to each segment, before it is meshed.</description>
+    <boolean>
+      <name>within_body</name>
+      <longflag>within_body</longflag>
+      <label>Within the body</label>
+      <description>Leave out the table, and all else but the patient.</description>
+      <default>false</default>
+    </boolean>
+    <image type="label">
+      <name>within</name>
+      <longflag>within</longflag>
+      <label>Within</label>
+      <description>Leave out all that lies in no segment of this.</description>
+      <channel>input</channel>
+    </image>
+    <double>
+      <name>close</name>
+      <longflag>close</longflag>
+      <label>Close gaps (mm)</label>
+      <description>Bridge gaps and holes up to this wide.</description>
+      <default>0</default>
+    </double>
+    <double>
+      <name>thicken</name>
+      <longflag>thicken</longflag>
+      <label>Least wall (mm)</label>
+      <description>Make thinner walls and rods this thick.</description>
+      <default>0</default>
+    </double>
+  </parameters>
+  <parameters>
     <label>Finish</label>
     <description>What is done to the mesh.</description>
     <double>
@@ -58,7 +90,7 @@
       <name>joint</name>
       <longflag>joint</longflag>
       <label>Joint smoothing</label>
-      <description>Segments that touch stay in contact.</description>
+      <description>Segments that touch keep their shared walls, also under decimation.</description>
       <default>false</default>
     </boolean>
     <double>
@@ -69,6 +101,13 @@
       <default>0</default>
       <constraints><minimum>0</minimum><maximum>0.99</maximum><step>0.01</step></constraints>
     </double>
+    <integer>
+      <name>most_triangles</name>
+      <longflag>most_triangles</longflag>
+      <label>Most triangles</label>
+      <description>That the whole model may keep; 0 for no limit.</description>
+      <default>0</default>
+    </integer>
     <boolean>
       <name>largest</name>
       <longflag>largest</longflag>

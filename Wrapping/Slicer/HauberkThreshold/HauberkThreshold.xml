@@ -71,6 +71,38 @@
     </double>
   </parameters>
   <parameters>
+    <label>For printing</label>
+    <description>What is done to the mask.</description>
+    <boolean>
+      <name>within_body</name>
+      <longflag>within_body</longflag>
+      <label>Within the body</label>
+      <description>Leave out the table, and all else but the patient.</description>
+      <default>false</default>
+    </boolean>
+    <image type="label">
+      <name>within</name>
+      <longflag>within</longflag>
+      <label>Within</label>
+      <description>Leave out all that lies in no segment of this.</description>
+      <channel>input</channel>
+    </image>
+    <double>
+      <name>close</name>
+      <longflag>close</longflag>
+      <label>Close gaps (mm)</label>
+      <description>Bridge gaps and holes up to this wide.</description>
+      <default>0</default>
+    </double>
+    <double>
+      <name>thicken</name>
+      <longflag>thicken</longflag>
+      <label>Least wall (mm)</label>
+      <description>Make thinner walls and rods this thick.</description>
+      <default>0</default>
+    </double>
+  </parameters>
+  <parameters>
     <label>Results</label>
     <description>The size of the mask.</description>
     <integer>

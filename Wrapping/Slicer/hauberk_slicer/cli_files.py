@@ -6,6 +6,7 @@ the SimpleITK and VTK that come with Slicer.
 
 import json
 import re
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,6 +47,14 @@ def read_mask(file: NodeFile | None) -> Any:
     if image.GetNumberOfComponentsPerPixel() == 1:
         return image
     return placed_like(image, sitk.GetArrayViewFromImage(image).any(axis=-1))
+
+
+def mending(options: Namespace) -> dict[str, Any]:
+    """The keywords that make a mask or a surface fit to print."""
+    if options.within_body and options.within:
+        raise ValueError("choose either Within the body or Within, and not both")
+    within = "body" if options.within_body else read_mask(options.within)
+    return {"within": within, "close": options.close, "thicken": options.thicken}
 
 
 def label_numbers(text: str | None, segmentation: Any) -> list[int]:

@@ -26,7 +26,9 @@ def work(options: Namespace) -> cli.Results:
             smooth=options.smooth,
             joint=options.joint,
             decimate=options.decimate,
+            triangles=options.most_triangles or None,
             progress=progress,
+            **cli_files.mending(options),
             **cli.computing(options),
         )
     with cli.stage("Write", 0.8, 1):

@@ -26,6 +26,7 @@ def work(options: Namespace) -> cli.Results:
             fill_holes=options.fill_holes,
             min_size=options.min_size,
             progress=progress,
+            **cli_files.mending(options),
             **cli.computing(options),
         )
     with cli.stage("Write", 0.8, 1):
