@@ -1,0 +1,217 @@
+#include "dicom_stream.h"
+
+#include "io/bytes.h"
+#include "io/image/stored_voxels.h"
+#include "tags.h"
+
+#include <gdcmReader.h>
+#include <gdcmTrace.h>
+#include <itk_zlib.h>
+
+#include <istream>
+#include <memory>
+
+namespace io {
+namespace {
+
+constexpr size_t preamble_length = 132;
+constexpr uint32_t no_length = 0xffffffff;
+const gdcm::Tag pixel_data(0x7fe0, 0x0010);
+
+struct Ended : std::exception {};
+
+// A short first element of the group 2 or 8.
+bool starts_with_element(const std::string &start) {
+  const bool is_explicit = start[4] == 'U' || start[4] == 'C';
+  return (start[0] == 2 || start[0] == 8) && start[1] == 0 && start[3] == 0 && start[7] == 0 &&
+         (is_explicit || (start[5] == 0 && start[6] == 0));
+}
+
+class Inflater {
+public:
+  Inflater(std::string first, ByteSource rest) : packed_(std::move(first)), rest_(std::move(rest)) {
+    if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) {
+      throw std::bad_alloc();
+    }
+    offer();
+  }
+  Inflater(const Inflater &) = delete;
+  Inflater &operator=(const Inflater &) = delete;
+  ~Inflater() { inflateEnd(&stream_); }
+
+  size_t unpack(char *into, size_t count) {
+    stream_.next_out = reinterpret_cast<Bytef *>(into);
+    stream_.avail_out = static_cast<uInt>(count);
+    for (int status = Z_OK; status == Z_OK && stream_.avail_out > 0;) {
+      if (stream_.avail_in == 0) {
+        packed_.resize(1 << 16);
+        packed_.resize(rest_.read(packed_.data(), packed_.size()));
+        offer();
+      }
+      status = inflate(&stream_, Z_NO_FLUSH);
+    }
+    return count - stream_.avail_out;
+  }
+
+private:
+  void offer() {
+    stream_.next_in = reinterpret_cast<Bytef *>(packed_.data());
+    stream_.avail_in = static_cast<uInt>(packed_.size());
+  }
+
+  z_stream stream_{};
+  std::string packed_;
+  ByteSource rest_;
+};
+
+} // namespace
+
+DicomStream::DicomStream(ByteSource source) : source_(std::move(source)) {
+  [[maybe_unused]] static const bool is_quiet =
+      (gdcm::Trace::WarningOff(), gdcm::Trace::ErrorOff(), true);
+  if (hold(preamble_length)) {
+    has_preamble_ = held_.compare(preamble_length - 4, 4, "DICM") == 0;
+    is_dicom_ = has_preamble_ || starts_with_element(held_);
+  }
+  if (has_preamble_) {
+    inflate_if_deflated();
+  }
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+}
+
+// GDCM's own inflating would read behind this stream's back.
+void DicomStream::inflate_if_deflated() {
+  std::istream stream(this);
+  stream.exceptions(std::ios::badbit);
+  gdcm::FileMetaInformation meta;
+  try {
+    at_ = preamble_length;
+    meta.Read(stream);
+  } catch (const std::exception &) {
+    return; // read() tries harder, and tells
+  }
+  if (meta.GetDataSetTransferSyntax() == gdcm::TransferSyntax::DeflatedExplicitVRLittleEndian) {
+    const auto inflater = std::make_shared<Inflater>(held_.substr(at_), source_);
+    source_ = unpacked_bytes(
+        source_.size * static_cast<uint64_t>(most_deflation),
+        [inflater](char *into, size_t count) { return inflater->unpack(into, count); });
+    held_.clear();
+  }
+}
+
+DicomContent DicomStream::read(bool with_pixels) {
+  at_ = 0;
+  ended_before_tag_ = false;
+  std::istream stream(this);
+  stream.exceptions(std::ios::badbit);
+  gdcm::Reader reader;
+  reader.SetStream(stream);
+  const bool stopped = reader.ReadUpToTag(
+      pixel_data, with_pixels ? std::set<gdcm::Tag>() : std::set<gdcm::Tag>{pixel_data});
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+  const gdcm::FileMetaInformation &meta = reader.GetFile().GetHeader();
+  DicomContent content;
+  content.set = reader.GetFile().GetDataSet();
+  content.syntax = meta.GetDataSetTransferSyntax();
+  content.syntax_uid = text_of(meta, {0x0002, 0x0010});
+  content.storage_class = text_of(content.set, {0x0008, 0x0016});
+  if (content.storage_class.empty()) {
+    content.storage_class = text_of(meta, {0x0002, 0x0002});
+  }
+  using End = DicomContent::End;
+  if (content.set.IsEmpty()) {
+    const bool is_unknown =
+        !content.syntax_uid.empty() &&
+        gdcm::TransferSyntax::GetTSType(content.syntax_uid.c_str()) == gdcm::TransferSyntax::TS_END;
+    content.end = is_unknown ? End::encoding : End::damage;
+  } else if (!stopped) {
+    content.end = ended_before_tag_ ? End::file : End::damage;
+  } else if (with_pixels) {
+    content.end = content.set.FindDataElement(pixel_data) ? End::pixels : End::file;
+  } else if (pixel_data < content.set.GetDES().rbegin()->GetTag() || at_ > held_.size()) {
+    content.end = End::file;
+  } else { // GDCM has stopped after the element's type and length, and does not give them
+    content.pixel_start = at_;
+    content.pixel_length =
+        number_at(&held_[at_ - 4], 4, content.syntax == gdcm::TransferSyntax::ExplicitVRBigEndian);
+    content.pixels_in_words = held_.compare(at_ - 8, 2, "OW") == 0;
+    const bool fits =
+        content.pixel_length == no_length || at_ + content.pixel_length <= source_.size;
+    content.end = fits ? End::pixels : End::damage;
+  }
+  return content;
+}
+
+uint64_t DicomStream::extract(uint64_t start, uint64_t count, char *into) {
+  const uint64_t known = start < held_.size() ? held_.copy(into, count, start) : 0;
+  if (known == count) {
+    return count;
+  }
+  passed_ += source_.read(nullptr, start + known - held_.size() - passed_);
+  const uint64_t more = source_.read(into + known, count - known);
+  passed_ += more;
+  return known + more;
+}
+
+void DicomStream::finish() { source_.read(nullptr, UINT64_MAX); }
+
+// Whether there are so many bytes. It grows by blocks, since the source's size may be false.
+bool DicomStream::hold(uint64_t count) {
+  constexpr size_t least_block = 1 << 13;
+  try {
+    for (bool more = count <= source_.size; more && held_.size() < count;) {
+      const size_t had = held_.size();
+      const size_t block = std::max<size_t>(least_block, std::min<uint64_t>(count - had, had));
+      held_.resize(had + block);
+      held_.resize(had + source_.read(&held_[had], block));
+      more = held_.size() == had + block;
+    }
+  } catch (const std::exception &) {
+    failure_ = std::current_exception();
+    held_.clear();
+    source_.size = 0;
+  }
+  return count <= held_.size();
+}
+
+std::streamsize DicomStream::xsgetn(char *into, std::streamsize count) {
+  const auto wanted = static_cast<uint64_t>(count);
+  if (!hold(at_ + wanted)) {
+    ended_before_tag_ = count == 4 && !hold(at_ + 1) && at_ == held_.size();
+    throw Ended();
+  }
+  at_ += held_.copy(into, wanted, at_);
+  return count;
+}
+
+DicomStream::int_type DicomStream::underflow() {
+  const int_type letter = uflow();
+  --at_;
+  return letter;
+}
+
+DicomStream::int_type DicomStream::uflow() {
+  char letter = 0;
+  xsgetn(&letter, 1);
+  return traits_type::to_int_type(letter);
+}
+
+DicomStream::pos_type DicomStream::seekoff(off_type offset, std::ios::seekdir from,
+                                           std::ios::openmode mode) {
+  const uint64_t base = from == std::ios::beg ? 0 : from == std::ios::cur ? at_ : source_.size;
+  return seekpos(static_cast<off_type>(base) + offset, mode);
+}
+
+DicomStream::pos_type DicomStream::seekpos(pos_type position, std::ios::openmode) {
+  if (position < 0) {
+    throw Ended();
+  }
+  at_ = static_cast<uint64_t>(position);
+  return position;
+}
+
+} // namespace io
