@@ -27,7 +27,6 @@ void threshold(const Arguments &arguments) {
   }
   Image unnamed = scan;
   unnamed.segments.clear();
-  unnamed.label_names.clear();
   put_image(session, outputs, arguments.output, Content::labels, mask.volume, unnamed);
   session.stage("write", arguments.output, [&](itk::HauberkCall &) { session.commit(outputs); });
   session.report.add_mask(scan.volume.grid, voxels);

@@ -18,7 +18,7 @@ namespace io {
 
 using Colour = std::array<double, 3>; // red, green and blue, from 0 to 1
 
-// One of the segments of a Slicer segmentation.
+// A label that its file lists, with a name or a colour.
 struct Segment {
   int64_t label = 0; // which no other segment has
   std::string name;
@@ -36,16 +36,14 @@ struct Image {
   unsigned dimension = 3; // 2 for a picture, which is then a volume of one slice
   std::shared_ptr<void> storage;
   std::vector<Segment> segments;
-  std::map<int64_t, std::string> label_names; // a NIfTI file's, which has no segments
   unsigned layers = 1;     // with more, each voxel holds that many values in a row; see flatten()
   bool has_spacing = true; // false where the file states none, so that 1 mm is a guess
   std::shared_ptr<const DicomStudy> study;
   std::shared_ptr<const NiftiForms> forms;
 };
 
-// From its segments or its table.
 inline std::map<int64_t, std::string> names_of(const Image &image) {
-  std::map<int64_t, std::string> names = image.label_names;
+  std::map<int64_t, std::string> names;
   for (const Segment &segment : image.segments) {
     names[segment.label] = segment.name;
   }

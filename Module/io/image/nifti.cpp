@@ -265,7 +265,11 @@ Image read_nifti(itk::HauberkContext &context, const NiftiFiles &files,
     rescale(raw.volume, slope, header->scl_inter, image.volume);
   }
   if (files.header == files.voxels) {
-    image.label_names = read_label_names(*header, files.header, start, remarks);
+    for (const auto &[label, name] : read_label_names(*header, files.header, start, remarks)) {
+      if (label >= 1 && label <= UINT32_MAX) {
+        image.segments.push_back({label, name, {}, 0, label});
+      }
+    }
   }
   image.dimension = static_cast<unsigned>(std::min(header->ndim, 3));
   return image;

@@ -169,12 +169,7 @@ itk::MetaDataDictionary marks_of(const std::string &extension, Field kind) {
 
 // The fields of a .seg.nrrd of one layer.
 itk::MetaDataDictionary segment_fields(const Image &named, const hb_grid &grid) {
-  std::vector<Segment> segments = named.segments;
-  for (const auto &[label, name] : named.label_names) {
-    if (label >= 1 && label <= UINT32_MAX) {
-      segments.push_back({label, name, {}});
-    }
-  }
+  const std::vector<Segment> &segments = named.segments;
   const auto last = [&](int axis) { return std::to_string(grid.size[axis] - 1); };
   itk::MetaDataDictionary header;
   for (size_t number = 0; number < segments.size(); ++number) {
