@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#define RESTING 3 // a voxel that cannot go until a neighbour does
 #define PARITIES 8
 #define LAYERS 256 // the roots of the depths
 #define VOXELS_IN_TURN 4096
@@ -20,7 +21,7 @@ static uint32_t along_y(uint32_t set) { return (set & ~LOW_Y) >> 3 | (set << 3 &
 static uint32_t along_z(uint32_t set) { return set >> 9 | set << 9; }
 
 // The piece of `within` that holds the lowest bit of `seeds`.
-static uint32_t flood(uint32_t seeds, uint32_t within, bool by_corners) {
+HB_SHARED uint32_t flood(uint32_t seeds, uint32_t within, bool by_corners) {
   uint32_t piece = seeds & (0U - seeds);
   for (uint32_t before = 0; piece != before;) {
     before = piece;
@@ -32,11 +33,16 @@ static uint32_t flood(uint32_t seeds, uint32_t within, bool by_corners) {
   return piece;
 }
 
+// To the middle of one of the nine rows around a voxel.
+static int64_t row_step(const hb_crop *crop, int row) {
+  return (row % 3 - 1) * crop->stride[1] + (row / 3 - 1) * crop->stride[2];
+}
+
 static bool may_go(const hb_crop *crop, int64_t voxel) {
   uint32_t inside = 0;
+  HB_UNROLL
   for (int row = 0; row < 9; ++row) {
-    const uint8_t *at =
-        crop->inside + voxel + (row % 3 - 1) * crop->stride[1] + (row / 3 - 1) * crop->stride[2];
+    const uint8_t *at = crop->inside + voxel + row_step(crop, row);
     inside |= (uint32_t)((at[-1] != 0) | (at[0] != 0) << 1 | (at[1] != 0) << 2) << 3 * row;
   }
   const uint32_t faces = inside & FACES;
@@ -46,7 +52,7 @@ static bool may_go(const hb_crop *crop, int64_t voxel) {
          flood(outside, outside, true) == outside;
 }
 
-// One parity's voxels, by layer. Those that were tried and stayed are moved up to the next layer's.
+// One parity's voxels, by layer. Those before `first` have gone, or rest.
 typedef struct queue {
   const hb_crop *crop;
   int64_t *voxels;
@@ -58,24 +64,39 @@ static void peel_some(void *data, int64_t begin, int64_t end, int worker) {
   (void)worker;
   const queue *waiting = data;
   for (int64_t i = waiting->first + begin; i < waiting->first + end; ++i) {
-    if (may_go(waiting->crop, waiting->voxels[i])) {
-      waiting->crop->inside[waiting->voxels[i]] = 0;
+    const int64_t voxel = waiting->voxels[i];
+    waiting->crop->inside[voxel] = may_go(waiting->crop, voxel) ? 0 : RESTING;
+  }
+}
+
+// Puts the neighbours that rest back in line, as they may be free to go now.
+static void wake_neighbours(queue queues[PARITIES], int parity, int64_t voxel) {
+  const hb_crop *crop = queues->crop;
+  HB_UNROLL
+  for (int row = 0; row < 9; ++row) {
+    const int64_t middle = voxel + row_step(crop, row);
+    for (int x = -1; x <= 1; ++x) {
+      if (crop->inside[middle + x] == RESTING) {
+        crop->inside[middle + x] = HB_PEELABLE;
+        queue *other = &queues[parity ^ ((x != 0) | (row % 3 != 1) << 1 | (row / 3 != 1) << 2)];
+        other->voxels[--other->first] = middle + x;
+      }
     }
   }
 }
 
-// Gives whether any voxel went.
-static bool sweep(const hb_context *context, queue *waiting, int layer) {
-  const int64_t first = waiting->first;
-  hb_parallel_quietly(context, waiting->ends[layer] - first, VOXELS_IN_TURN, peel_some, waiting);
-  int64_t kept = waiting->ends[layer];
-  for (int64_t i = kept - 1; i >= first; --i) {
-    if (waiting->crop->inside[waiting->voxels[i]] != 0) {
-      waiting->voxels[--kept] = waiting->voxels[i];
+// Tries one parity's voxels up to a layer, and gives whether there were any.
+static bool sweep(const hb_context *context, queue queues[PARITIES], int parity, int layer) {
+  queue *waiting = &queues[parity];
+  const int64_t count = waiting->ends[layer] - waiting->first;
+  hb_parallel_quietly(context, count, VOXELS_IN_TURN, peel_some, waiting);
+  for (; waiting->first < waiting->ends[layer]; ++waiting->first) {
+    const int64_t voxel = waiting->voxels[waiting->first];
+    if (waiting->crop->inside[voxel] == 0) {
+      wake_neighbours(queues, parity, voxel);
     }
   }
-  waiting->first = kept;
-  return kept > first;
+  return count > 0;
 }
 
 // Counts the voxels into `ends`, and writes them there too once the queues have room.
@@ -100,12 +121,10 @@ static hb_status peel(hb_context *context, const hb_crop *crop, const uint16_t *
   HB_SCRATCH(context, HB_MEMORY_HOST, queues, PARITIES);
   memset(queues, 0, PARITIES * sizeof *queues);
   line_up(crop, depths, queues);
-  bool has_voxels[LAYERS] = {false};
   for (queue *waiting = queues; waiting < queues + PARITIES; ++waiting) {
     int64_t total = 0;
     for (int layer = 0; layer < LAYERS; ++layer) {
       const int64_t count = waiting->ends[layer];
-      has_voxels[layer] |= count > 0;
       waiting->ends[layer] = total;
       total += count;
     }
@@ -114,10 +133,10 @@ static hb_status peel(hb_context *context, const hb_crop *crop, const uint16_t *
   }
   line_up(crop, depths, queues);
   for (int layer = 0; layer < LAYERS; ++layer) {
-    for (bool went = has_voxels[layer]; went;) {
-      went = false;
+    for (bool busy = true; busy;) {
+      busy = false;
       for (int parity = 0; parity < PARITIES; ++parity) {
-        went |= sweep(context, &queues[parity], layer);
+        busy |= sweep(context, queues, parity, layer);
       }
       HB_TRY(hb_progress(context, (double)layer / LAYERS));
     }

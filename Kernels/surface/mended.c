@@ -1,4 +1,4 @@
-// The surface of a mask that is confined, closed or thickened first.
+// The surface of a mask that is first confined, closed, rid of specks or thickened.
 //
 // Each part goes by way of a mask and its field, and is meshed as it is counted. Labels are taken
 // one at a time, each within its own box, as they may come to overlap.
@@ -35,7 +35,9 @@ static hb_status count_part(mending *work, const hb_volume *values, double iso,
   HB_TRY(hb_confine_mask(context, values, options->within_body, options->within, mask));
   hb_stage(context, 0.2, 0.45);
   HB_TRY(hb_mask_close(context, mask, options->close_mm));
-  hb_stage(context, 0.45, 0.55);
+  hb_stage(context, 0.45, 0.5);
+  HB_TRY(hb_mask_drop_small(context, mask, options->min_ml));
+  hb_stage(context, 0.5, 0.55);
   HB_TRY(hb_mask_field(context, options->by_label ? mask : values, mask, iso, HUGE_VAL, field));
   hb_stage(context, 0.55, 0.9);
   HB_TRY(options->thicken_mm > 0 ? hb_thicken_field(context, mask, options->thicken_mm, field->data)
@@ -197,7 +199,7 @@ hb_status hb_count_mended(hb_surface *surface, const hb_surface_options *options
   hb_context *context = surface->context;
   if (options->first_slice != 0 || options->first_point != 0 ||
       options->slice_count != surface->volume.grid.size[2]) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT, "a slab cannot be confined, closed or thickened");
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "a slab cannot be made fit to print");
   }
   if (options->by_label && options->within_body) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT,

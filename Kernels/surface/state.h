@@ -77,7 +77,7 @@ HB_EXTERN hb_status hb_count_labels(hb_surface *surface, const hb_volume *volume
                                     const hb_surface_options *options);
 HB_EXTERN hb_status hb_write_labels(const hb_surface *surface, const hb_mesh *mesh);
 
-// And for a surface that is confined, closed or thickened. `mesh` is in either memory.
+// And for a surface that is made fit to print. `mesh` is in either memory.
 HB_EXTERN hb_status hb_count_mended(hb_surface *surface, const hb_surface_options *options);
 HB_EXTERN hb_status hb_write_mended(const hb_surface *surface, const hb_mesh *mesh);
 

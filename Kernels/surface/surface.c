@@ -116,7 +116,7 @@ static hb_status count(hb_context *context, const hb_volume *volume,
   hb_lay_out_slab(surface);
 
   if (options.within_body || options.within != NULL || options.close_mm != 0 ||
-      options.thicken_mm != 0) {
+      options.min_ml != 0 || options.thicken_mm != 0) {
     HB_TRY(hb_count_mended(surface, &options));
     HB_TRY(choose_device(surface, volume)); // for finishing
   } else {

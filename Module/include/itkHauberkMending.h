@@ -7,7 +7,7 @@
 namespace itk::hauberk {
 
 /** \class Mending
- * \brief A filter's base, with the steps that confine, close and thicken what is inside.
+ * \brief A filter's base, with the steps that confine, close, clean and thicken what is inside.
  * \ingroup Hauberk */
 template <typename TBase> class ITK_TEMPLATE_EXPORT Mending : public TBase {
 public:
@@ -26,6 +26,10 @@ public:
   itkSetMacro(ClosedGap, double);
   itkGetConstMacro(ClosedGap, double);
 
+  /** Connected pieces of fewer millilitres are dropped. Default: 0. */
+  itkSetMacro(LeastVolume, double);
+  itkGetConstMacro(LeastVolume, double);
+
   /** Thinner walls and rods are thickened to so many mm. Default: 0. */
   itkSetMacro(LeastWall, double);
   itkGetConstMacro(LeastWall, double);
@@ -41,6 +45,7 @@ protected:
     }
     options.within_body = m_WithinBody;
     options.close_mm = m_ClosedGap;
+    options.min_ml = m_LeastVolume;
     options.thicken_mm = m_LeastWall;
   }
 
@@ -48,12 +53,14 @@ protected:
     TBase::PrintSelf(os, indent);
     os << indent << "WithinBody: " << (m_WithinBody ? "On" : "Off") << '\n';
     os << indent << "ClosedGap: " << m_ClosedGap << '\n';
+    os << indent << "LeastVolume: " << m_LeastVolume << '\n';
     os << indent << "LeastWall: " << m_LeastWall << '\n';
   }
 
 private:
   bool m_WithinBody{false};
   double m_ClosedGap{0};
+  double m_LeastVolume{0};
   double m_LeastWall{0};
   hb_volume m_Within{};
 };

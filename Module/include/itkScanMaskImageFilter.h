@@ -40,10 +40,6 @@ public:
   itkGetConstMacro(FillHoles, bool);
   itkBooleanMacro(FillHoles);
 
-  /** Connected pieces of fewer millilitres are dropped. Default: 0. */
-  itkSetMacro(LeastVolume, double);
-  itkGetConstMacro(LeastVolume, double);
-
   /** The shared context by default. */
   itkHauberkContextMacro();
 
@@ -64,7 +60,6 @@ protected:
     options.upper = m_UpperThreshold;
     options.body = m_FindBody;
     options.fill_holes = m_FillHoles;
-    options.min_ml = m_LeastVolume;
     this->PutMending(options);
     this->AllocateOutputs();
     const hb_volume scan = hauberk::VolumeOf(*this->GetInput());
@@ -79,7 +74,6 @@ protected:
     os << indent << "UpperThreshold: " << m_UpperThreshold << '\n';
     os << indent << "FindBody: " << (m_FindBody ? "On" : "Off") << '\n';
     os << indent << "FillHoles: " << (m_FillHoles ? "On" : "Off") << '\n';
-    os << indent << "LeastVolume: " << m_LeastVolume << '\n';
     os << indent << "Context: " << GetContext() << '\n';
   }
 
@@ -88,7 +82,6 @@ private:
   double m_UpperThreshold{hb_mask_defaults().upper};
   bool m_FindBody{false};
   bool m_FillHoles{false};
-  double m_LeastVolume{0};
   HauberkContext::Pointer m_Context;
 };
 

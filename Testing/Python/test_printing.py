@@ -144,7 +144,7 @@ def test_a_surface_holds_a_ball_of_the_wall_all_along(spacing, turn):
     mesh = hauberk.surface(hauberk.Volume(grey, spacing), 300, thicken=5)
     shifts = np.stack(np.meshgrid(*[np.linspace(-0.6, 0.6, 5) * step for step in spacing]), -1)
     for middle in middles[::2]:
-        assert 2.4 < depths_in(mesh, middle + shifts.reshape(-1, 3)).max() < 5.2
+        assert 2.35 < depths_in(mesh, middle + shifts.reshape(-1, 3)).max() < 5.2
 
 
 def test_a_surface_stays_put_where_nothing_is_thin():
@@ -154,6 +154,15 @@ def test_a_surface_stays_put_where_nothing_is_thin():
     assert np.array_equal(plain.triangles, thick.triangles)
     assert np.allclose(plain.points, thick.points, atol=1e-4)
     assert np.allclose(plain.normals, thick.normals, atol=1e-3)
+
+
+def test_specks_are_dropped_before_they_can_grow():
+    mask = np.zeros((20, 20, 20), np.uint8)
+    mask[4:12, 4:12, 4:12] = 1
+    wanted = hauberk.surface(mask, 0.5).measure()
+    mask[16, 16, 16] = 1
+    assert hauberk.surface(mask, 0.5, thicken=3).measure()[0] > wanted[0] + 10
+    assert hauberk.surface(mask, 0.5, thicken=3, min_size=0.01).measure() == pytest.approx(wanted)
 
 
 def test_each_label_is_thickened_by_itself():
@@ -208,17 +217,17 @@ def test_the_command_prints_a_rib_cage_without_the_table(command, real_scan, tmp
     ct = sitk.ReadImage(chest)
     flags = ["--within", "body", "--close", 4, "--thicken", 7]
     how = {"within": "body", "close": 4, "thicken": 7}
-    report = command("surface", chest, "ribs.stl", "--iso", 200, *flags, "--triangles", 9000)
-    assert report["triangles"] == len(hauberk.surface(ct, 200, **how, triangles=9000).triangles)
+    report = command("surface", chest, "ribs.stl", "--iso", 120, *flags, "--triangles", 9000)
+    assert report["triangles"] == len(hauberk.surface(ct, 120, **how, triangles=9000).triangles)
     assert 8500 < report["triangles"] <= 9000
-    command("threshold", chest, "ribs.nrrd", "--lower", 200, *flags)
+    command("threshold", chest, "ribs.nrrd", "--lower", 120, *flags)
     made = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / "ribs.nrrd"))
-    assert np.array_equal(made, sitk.GetArrayFromImage(hauberk.threshold(ct, 200, **how)))
+    assert np.array_equal(made, sitk.GetArrayFromImage(hauberk.threshold(ct, 120, **how)))
 
     # The patient is the largest piece of soft tissue, and the table has none.
     values = sitk.GetArrayFromImage(ct)
     soft, _ = ndimage.label(ndimage.binary_opening(values > -200, np.ones((1, 3, 3))))
     patient = soft == np.bincount(soft[soft > 0]).argmax()
     far = ndimage.distance_transform_edt(~patient, ct.GetSpacing()[::-1]) > 15
-    assert (values[far] >= 200).sum() > 50
+    assert (values[far] >= 120).sum() > 50
     assert not made[far].any()

@@ -16,6 +16,8 @@ from slicer_cli import module_node
 from slicer_scenes import TURN, Scene, through, to_world
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
+import hauberk
+
 NAMES = ["HauberkThreshold", "HauberkSurface", "HauberkDeform"]
 NAMES += ["HauberkNeighbours", "HauberkFlock", "HauberkViews"]
 # A swap of axes and a mirror, so that no confusion of IJK, RAS and LPS can pass.
@@ -182,6 +184,22 @@ def test_threshold(desktop, scan, keep, low, high):
     assert results["mask_ml"] == pytest.approx(expected.sum() * 0.015)
     assert (voxels_of(mask) == 7).sum() == expected.sum()
     assert centre_of(mask, 7) == pytest.approx(CENTRE)
+
+
+def test_masks_and_surfaces_are_made_fit_to_print(desktop, torso, tmp_path):
+    ct = torso[0]
+    image = sitk.GetImageFromArray(ct.array)
+    image.SetSpacing(ct.spacing)
+    sitk.WriteImage(image, tmp_path / "ct.nrrd")
+    how = {"within": "body", "close": 9, "min_size": 1, "thicken": 30}
+    flags = ["--within_body", "--close=9", "--min_size=1", "--thicken=30"]
+    assert desktop.shell(NAMES[0], "ct.nrrd", "m.nrrd", "--lower", "150", *flags).returncode == 0
+    mask = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / "m.nrrd"))
+    assert np.array_equal(mask, hauberk.threshold(ct, 150, **how).array)
+    line = ["--scan", "ct.nrrd", "--iso", "150", "--most_triangles", "200", "m.vtp", *flags]
+    assert desktop.shell(NAMES[1], *line, "--returnparameterfile=r.txt").returncode == 0
+    wanted = len(hauberk.surface(image, 150, triangles=200, **how).triangles)
+    assert 150 < wanted <= 200 and f"triangles = {wanted}\n" in (tmp_path / "r.txt").read_text()
 
 
 def test_an_empty_result_is_a_warning(desktop, scan):

@@ -30,12 +30,13 @@ typedef struct hb_surface_options {
   bool within_body; // not for labels
   const hb_volume *within;
   double close_mm;
+  double min_ml;
   double thicken_mm;
 } hb_surface_options;
 
 static inline hb_surface_options hb_surface_defaults(void) {
   const hb_surface_options options = {
-      sizeof(hb_surface_options), 0.5, false, 0, 0, 0, false, NULL, 0, false, NULL, 0, 0};
+      sizeof(hb_surface_options), 0.5, false, 0, 0, 0, false, NULL, 0, false, NULL, 0, 0, 0};
   return options;
 }
 

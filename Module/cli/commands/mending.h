@@ -1,4 +1,4 @@
-// --within, --close and --thicken, for the subcommands that have them.
+// --within, --close, --min-size and --thicken, for the subcommands that have them.
 #pragma once
 
 #include "session.h"
@@ -14,6 +14,7 @@ inline std::string within_file(const Arguments &arguments) {
 template <typename Options>
 Options mended(Options options, const Arguments &arguments, Session &session, Image &within) {
   options.close_mm = arguments.close_mm;
+  options.min_ml = arguments.threshold.min_ml;
   options.thicken_mm = arguments.thicken_mm;
   if (!within_file(arguments).empty()) {
     within = session.read(arguments.within, Need::labels);

@@ -91,6 +91,9 @@ void add_mending(CLI::App &command, Arguments &arguments) {
       ->type_name("body|MASK");
   add_number(command, "--close", arguments.close_mm, true, "Bridge gaps up to this wide")
       ->type_name("MM");
+  add_number(command, "--min-size", arguments.threshold.min_ml, true,
+             "Drop connected pieces that are smaller")
+      ->type_name("ML");
   add_number(command, "--thicken", arguments.thicken_mm, true, "Make thinner walls this thick")
       ->type_name("MM");
 }
@@ -265,9 +268,6 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
   add_count(*command, "--inside", arguments.threshold.inside, 0, 255, "Default: 1");
   add_count(*command, "--outside", arguments.threshold.outside, 0, 255, "Default: 0");
   command->add_flag("--fill-holes", arguments.threshold.fill_holes, "Fill enclosed cavities");
-  add_number(*command, "--min-size", arguments.threshold.min_ml, true,
-             "Drop connected pieces that are smaller")
-      ->type_name("ML");
   add_mending(*command, arguments);
 
   command = add("surface", "Mesh the surface at one value, or each label", surface);

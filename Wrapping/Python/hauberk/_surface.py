@@ -37,6 +37,7 @@ def surface(
     triangles: int | None = None,
     within: object = None,
     close: float = 0,
+    min_size: float = 0,
     thicken: float = 0,
     normals: bool = True,
     device: str = "auto",
@@ -54,7 +55,7 @@ def surface(
         `keep_volume`, no piece loses over a tenth of its volume; without, the result is Slicer's.
     decimate, triangles
         The fraction of the triangles to remove, and the most that the whole mesh may keep.
-    within, close, thicken
+    within, close, min_size, thicken
         As for `threshold`. They act on each label by itself.
     """
     if (iso is None) == (labels is None):
@@ -69,7 +70,7 @@ def surface(
     budget = 0 if triangles is None else whole(triangles, "triangles", 64)
     if triangles is not None and budget < 1:
         raise ValueError(f"triangles must be 1 or more, not {budget}")
-    mending = Mending(within, close, thicken)
+    mending = Mending(within, close, min_size, thicken)
     with Borrowed(device, threads, progress, scan.space, *mending.spaces) as context:
         rows = _core.make_surface(
             context,
@@ -113,6 +114,7 @@ def labels(
     triangles: int | None = None,
     within: object = None,
     close: float = 0,
+    min_size: float = 0,
     thicken: float = 0,
     normals: bool = True,
     device: str = "auto",
@@ -132,6 +134,7 @@ def labels(
         triangles=triangles,
         within=within,
         close=close,
+        min_size=min_size,
         thicken=thicken,
         normals=normals,
         device=device,

@@ -60,7 +60,7 @@ def threshold(
     if body == (lower is not None or upper is not None):
         raise ValueError("give lower, upper or both, or else body=True")
     given: Any = image
-    mending = Mending(within, close, thicken)
+    mending = Mending(within, close, min_size, thicken)
     # Each voxel stands alone, so a Fortran-ordered array need not be copied into C order.
     turned = type(given) is np.ndarray and given.flags.fnc and not (body or mending.asked)
     scan = open_image(given.T if turned else given)
@@ -76,7 +76,7 @@ def threshold(
                 mask.array[...] = 0
             source, limits = mask.view(), (1, 1)
             if isinstance(within, str):  # which must be found in the scan itself
-                mending = Mending(threshold(image, body=True), close, thicken)
+                mending = Mending(threshold(image, body=True), close, min_size, thicken)
         _core.make_mask(
             context,
             source,
@@ -86,7 +86,6 @@ def threshold(
             number(inside, "inside"),
             number(outside, "outside"),
             bool(fill_holes),
-            number(min_size, "min_size"),
             mending.view(),
         )
     if scan.masked is not None:  # also where they are a hole that has been filled

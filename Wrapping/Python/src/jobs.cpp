@@ -12,19 +12,19 @@ namespace {
 
 using Four = std::array<double, 4>;
 using Part = std::array<int64_t, 6>;
-using Mending = std::tuple<bool, std::optional<Volume>, double, double>;
+using Mending = std::tuple<bool, std::optional<Volume>, double, double, double>;
 
 template <typename Options> void put_mending(const Mending &mending, Options &options) {
-  const auto &[body, within, close_mm, thicken_mm] = mending;
+  const auto &[body, within, close_mm, min_ml, thicken_mm] = mending;
   options.within_body = body;
   options.within = within ? &within->view : nullptr;
   options.close_mm = close_mm;
+  options.min_ml = min_ml;
   options.thicken_mm = thicken_mm;
 }
 
 void make_mask(Context &context, const Volume &scan, const Volume &mask, double lower, double upper,
-               bool body, double inside, double outside, bool fill_holes, double min_ml,
-               const Mending &mending) {
+               bool body, double inside, double outside, bool fill_holes, const Mending &mending) {
   hb_mask_options options = hb_mask_defaults();
   options.lower = lower;
   options.upper = upper;
@@ -32,7 +32,6 @@ void make_mask(Context &context, const Volume &scan, const Volume &mask, double 
   options.inside = inside;
   options.outside = outside;
   options.fill_holes = fill_holes;
-  options.min_ml = min_ml;
   put_mending(mending, options);
   context.call(
       [&] { return hb_make_mask(context.get(), &scan.view, &options, &mask.view, nullptr); });

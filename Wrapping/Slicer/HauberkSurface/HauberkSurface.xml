@@ -68,6 +68,13 @@
       <default>0</default>
     </double>
     <double>
+      <name>min_size</name>
+      <longflag>min_size</longflag>
+      <label>Least piece (mL)</label>
+      <description>Drop connected pieces that are smaller.</description>
+      <default>0</default>
+    </double>
+    <double>
       <name>thicken</name>
       <longflag>thicken</longflag>
       <label>Least wall (mm)</label>

@@ -62,13 +62,6 @@
       <description>Fill closed cavities.</description>
       <default>false</default>
     </boolean>
-    <double>
-      <name>min_size</name>
-      <longflag>min_size</longflag>
-      <label>Least piece (mL)</label>
-      <description>Drop connected pieces that are smaller.</description>
-      <default>0</default>
-    </double>
   </parameters>
   <parameters>
     <label>For printing</label>
@@ -92,6 +85,13 @@
       <longflag>close</longflag>
       <label>Close gaps (mm)</label>
       <description>Bridge gaps and holes up to this wide.</description>
+      <default>0</default>
+    </double>
+    <double>
+      <name>min_size</name>
+      <longflag>min_size</longflag>
+      <label>Least piece (mL)</label>
+      <description>Drop connected pieces that are smaller.</description>
       <default>0</default>
     </double>
     <double>

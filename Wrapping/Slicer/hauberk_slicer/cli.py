@@ -79,10 +79,9 @@ class _Parser(argparse.ArgumentParser):
         """Turns the path of each node into a `NodeFile`."""
         if options.parents == "unknown":
             warn("parent transforms are ignored, as the module Hauberk Tissue is not loaded")
-        parents = "{}" if options.parents in (None, "unknown") else options.parents
         for name, label in self._node_labels.items():
             if (path := getattr(options, name)) is not None:
-                setattr(options, name, node_file(path, name, label, parents))
+                setattr(options, name, node_file(path, name, label, options.parents))
         return options
 
     def error(self, message: str) -> NoReturn:

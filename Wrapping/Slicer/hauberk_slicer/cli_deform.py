@@ -123,7 +123,11 @@ def work(options: Namespace) -> cli.Results:
     pulls, cuts = _pulls(options), _cuts(options)
     with cli.stage("Read", 0, 0.1):
         scan = cli_files.read_image(options.scan)
-        labels = cli_files.read_image(options.segmentation) if options.segmentation else None
+        labels = (
+            cli_files.read_image(options.segmentation, True, options.scan)
+            if options.segmentation
+            else None
+        )
         modulus = cli_files.read_image(options.modulus) if options.modulus else None
         model = cli_files.read_model(options.model) if options.model else None
         fix, carve = cli_files.read_mask(options.fix), cli_files.read_mask(options.carve)

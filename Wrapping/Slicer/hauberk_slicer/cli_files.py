@@ -7,8 +7,6 @@ the SimpleITK and VTK that come with Slicer.
 import json
 import re
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +16,20 @@ import SimpleITK as sitk
 import hauberk
 
 from .cli_world import FLIP, NodeFile, moved_field, moved_image, moved_model
+from .reading import explained, readable
 
 
-@contextmanager
-def _explained(verb: str, path: str) -> Iterator[None]:
-    """ITK's errors begin with the place in its source, and end with the cause."""
-    try:
-        yield
-    except RuntimeError as error:
-        cause = re.sub(r"^.*ERROR: (\w+ ?\(0x\w+\): )?", "", str(error).strip().splitlines()[-1])
-        raise OSError(f"cannot {verb} {path}: {cause}") from None
-
-
-def read_image(file: NodeFile) -> Any:
-    with _explained("read", file.path):
+def read_picture(file: NodeFile) -> Any:
+    with explained("read", file.path):
         return moved_image(sitk.ReadImage(file.path), file.to_world)
+
+
+def read_image(file: NodeFile, labels: bool = False, scan: NodeFile | None = None) -> Any:
+    """A scan, or with `labels` a segmentation, which may have been drawn on `scan`."""
+    if file.is_slicers:
+        return read_picture(file)
+    with readable(Path(file.path), labels, [f"--scan={scan.path}"] if scan else []) as path:
+        return read_picture(file._replace(path=str(path)))
 
 
 def placed_like(image: Any, array: Any) -> hauberk.Volume:
@@ -43,7 +40,7 @@ def read_mask(file: NodeFile | None) -> Any:
     """What lies in any segment or label."""
     if file is None:
         return None
-    image = read_image(file)
+    image = read_image(file, labels=True)
     if image.GetNumberOfComponentsPerPixel() == 1:
         return image
     return placed_like(image, sitk.GetArrayViewFromImage(image).any(axis=-1))
@@ -54,7 +51,12 @@ def mending(options: Namespace) -> dict[str, Any]:
     if options.within_body and options.within:
         raise ValueError("choose either Within the body or Within, and not both")
     within = "body" if options.within_body else read_mask(options.within)
-    return {"within": within, "close": options.close, "thicken": options.thicken}
+    return {
+        "within": within,
+        "close": options.close,
+        "min_size": options.min_size,
+        "thicken": options.thicken,
+    }
 
 
 def label_numbers(text: str | None, segmentation: Any) -> list[int]:
@@ -75,7 +77,7 @@ def label_numbers(text: str | None, segmentation: Any) -> list[int]:
 
 
 def write_image(image: Any, file: NodeFile) -> None:
-    with _explained("write", file.path):
+    with explained("write", file.path):
         sitk.WriteImage(moved_image(image, file.from_world), file.path)
 
 
@@ -98,7 +100,7 @@ def write_transform(field: Any, file: NodeFile) -> None:
         raise ValueError(f"cannot write {path}: a transform is written as .h5, not as an image")
     transform = sitk.DisplacementFieldTransform(sitk.Cast(field, sitk.sitkVectorFloat64))
     Path(path).touch()  # HDF5 would print many lines about a folder that cannot be written
-    with _explained("write", path):
+    with explained("write", path):
         sitk.WriteTransform(transform, path)
 
 

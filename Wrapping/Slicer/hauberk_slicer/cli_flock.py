@@ -17,7 +17,7 @@ _RULES = ("neighbours", "separation", "alignment", "cohesion", "spacing", "max_s
 def _mask(options: Namespace) -> Any:
     if not (options.labels or "").strip():
         return cli_files.read_mask(options.within)
-    image = cli_files.read_image(options.within) if options.within else None
+    image = cli_files.read_image(options.within, labels=True) if options.within else None
     labels = cli_files.label_numbers(options.labels, image)
     voxels = sitk.GetArrayViewFromImage(image)
     segments = {one.label: one for one in hauberk.read_segments(image)}

@@ -13,7 +13,7 @@ def work(options: Namespace) -> cli.Results:
     if (options.scan is None) == (options.segmentation is None):
         raise ValueError("choose either a volume or a segmentation, and set the other to None")
     with cli.stage("Read", 0, 0.2):
-        image = cli_files.read_image(options.scan or options.segmentation)
+        image = cli_files.read_image(options.scan or options.segmentation, not options.scan)
     with cli.stage("Surface", 0.2, 0.8) as progress:
         mesh = hauberk.surface(
             image,

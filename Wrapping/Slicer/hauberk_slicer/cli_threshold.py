@@ -24,7 +24,6 @@ def work(options: Namespace) -> cli.Results:
             body=options.keep == "body",
             inside=options.label,
             fill_holes=options.fill_holes,
-            min_size=options.min_size,
             progress=progress,
             **cli_files.mending(options),
             **cli.computing(options),

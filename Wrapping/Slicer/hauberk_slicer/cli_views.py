@@ -21,7 +21,7 @@ def _pixels(image: Any, name: str) -> Any:
 
 
 def _read(file: NodeFile | None, name: str) -> Any:
-    return None if file is None else _pixels(cli_files.read_image(file), name)
+    return None if file is None else _pixels(cli_files.read_picture(file), name)
 
 
 def _layout(options: Namespace) -> tuple[int, dict[str, Any]]:
@@ -58,7 +58,7 @@ def _volume_of(stack: Any, like: Any) -> Any:
 def work(options: Namespace) -> cli.Results:
     count, layout = _layout(options)
     with cli.stage("Read", 0, 0.3):
-        left = cli_files.read_image(options.left)
+        left = cli_files.read_picture(options.left)
         given = {
             "left": _pixels(left, "left picture"),
             "right": _read(options.right, "right picture"),

@@ -18,20 +18,24 @@ class NodeFile(NamedTuple):
     path: str
     to_world: Matrix
     """4 by 4, in LPS."""
+    is_slicers: bool
+    """Whether Slicer wrote it, or else a user named it."""
 
     @property
     def from_world(self) -> Matrix:
         return np.asarray(np.linalg.inv(self.to_world), float)
 
 
-def node_file(path: str, name: str, label: str, parents: str) -> NodeFile:
-    """`parents` is the text that the extension's `ParentWatcher` keeps."""
-    numbers = json.loads(parents).get(name, np.eye(4))
+def node_file(path: str, name: str, label: str, parents: str | None) -> NodeFile:
+    """`parents` is the text that the extension's `ParentWatcher` keeps; None outside Slicer."""
+    numbers = json.loads("{}" if parents in (None, "unknown") else str(parents)).get(
+        name, np.eye(4)
+    )
     if numbers is None:
         raise ValueError(
             f"{label} is under a transform that is not linear: harden it, or take it out first"
         )
-    return NodeFile(path, FLIP @ np.reshape(numbers, (4, 4)) @ FLIP)
+    return NodeFile(path, FLIP @ np.reshape(numbers, (4, 4)) @ FLIP, parents is not None)
 
 
 def _is_identity(matrix: Matrix) -> bool:

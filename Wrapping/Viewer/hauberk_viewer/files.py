@@ -1,59 +1,36 @@
 """The viewer's files: a scan and a segmentation in, and a folder of results out."""
 
 import re
-from contextlib import suppress
+from argparse import Namespace
 from itertools import count
-from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import SimpleITK
-
 from hauberk_slicer.logic import TissueLogic
 from hauberk_slicer.nodes import Node, remove_node
+from hauberk_slicer.reading import readable
 
 
-def _files_of(path: Path) -> list[str]:
-    if not path.exists():
-        raise ValueError(f"{path} does not exist")
-    if path.is_file():
-        _refuse_series(path)
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    return [str(file.absolute()) for file in files if file.is_file()]
+def _flags(options: Namespace) -> list[str]:
+    given = {name: getattr(options, name) for name in ("series", "phase", "spacing")}
+    return [f"--{name}={value}" for name, value in given.items() if value is not None]
 
 
-def _refuse_series(path: Path) -> None:
-    """Slicer would read only the first volume, and not say so."""
-    header = SimpleITK.ImageFileReader()
-    header.SetFileName(str(path))
-    with suppress(RuntimeError):  # Slicer's own reader has the last word on what it can read
-        header.ReadImageInformation()
-        if (volumes := prod(header.GetSize()[3:])) > 1:
-            raise ValueError(f"{path} is a series of {volumes} volumes: extract one of them")
-
-
-def load_scan(app: Any, path: Path) -> Node:
-    from trame_slicer.core import VolumesReader
-
-    files = _files_of(path)
-    volumes = []
-    if not path.is_dir() or VolumesReader.contains_dcm_volume(files):
-        volumes = app.io_manager.load_volumes(files)
+def load_scan(app: Any, options: Namespace) -> Node:
+    with readable(options.scan, flags=_flags(options)) as path:
+        volumes = app.io_manager.load_volumes([str(path.absolute())])
     if not volumes:
-        raise ValueError(f"cannot read {path} as an image or a DICOM series")
-    if len(volumes) > 1:
-        raise ValueError(
-            f"the slices in {path} make several volumes: give a folder with one series"
-        )
+        raise ValueError(f"cannot read {options.scan} as an image")
     return volumes[0]
 
 
-def load_segmentation(app: Any, path: Path) -> Node:
-    _files_of(path)
-    node = app.io_manager.load_segmentation(path)
+def load_segmentation(app: Any, options: Namespace) -> Node:
+    flags = [f"--scan={options.scan}", *_flags(options)]
+    with readable(options.segmentation, True, flags) as path:
+        node = app.io_manager.load_segmentation(path)
     if node is None:
-        raise ValueError(f"cannot read {path} as a segmentation")
+        raise ValueError(f"cannot read {options.segmentation} as a segmentation")
     return node
 
 

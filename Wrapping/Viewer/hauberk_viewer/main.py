@@ -27,8 +27,11 @@ def _parse() -> argparse.Namespace:
         "hauberk-view", description="Drag and cut a scan's tissue in a browser on this computer."
     )
     add = parser.add_argument
-    add("scan", metavar="SCAN", type=Path, help="an image file, or a folder with one DICOM series")
-    add("--segmentation", metavar="SEG", type=Path, help="a label image or a .seg.nrrd")
+    add("scan", metavar="SCAN", type=Path, help="an image file, or a folder or zip of DICOM files")
+    add("--series", metavar="NUMBER|UID", help="which of several DICOM series")
+    add("--phase", metavar="N", help="which of several phases or time points, from 1")
+    add("--spacing", metavar="MM|X,Y,Z", help="of a scan that states none")
+    add("--segmentation", metavar="SEG", type=Path, help="a label image, a SEG or an RTSTRUCT")
     for flag, text in (("--fix", "never moves"), ("--detach", "is parted from all else")):
         add(flag, metavar="SEGMENT", action="append", default=[], help=f"a segment that {text}")
     add("--element-size", metavar="MM", type=float, default=0, help="for a coarser, faster lattice")

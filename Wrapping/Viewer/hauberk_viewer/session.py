@@ -55,12 +55,11 @@ class Session:
         self._line: Node = None
         self._view: Any = None  # that the mouse is over
 
-        scan = files.load_scan(self.app, options.scan)
-        segmentation = None
-        if options.segmentation is not None:
-            segmentation = files.load_segmentation(self.app, options.segmentation)
-        elif options.fix or options.detach:
+        if options.segmentation is None and (options.fix or options.detach):
             raise ValueError("--fix and --detach need --segmentation")
+        with messages.warnings_to(messages.log):
+            scan = files.load_scan(self.app, options)
+            segmentation = options.segmentation and files.load_segmentation(self.app, options)
         if hauberk.image_kind(read_volume(scan)) == "ct":
             scan.CreateDefaultDisplayNodes()
             scan.GetDisplayNode().AutoWindowLevelOff()
