@@ -20,7 +20,7 @@ find_package(ITK REQUIRED COMPONENTS ${rare_modules}
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/io/*.cpp)
 set(plumbing ${sources})
 list(FILTER plumbing EXCLUDE REGEX
-  "/(canvas|dicom_length|image_io|mesh_checks|meshes|pictures|preview|segments)[.]cpp$")
+  "/(canvas|image_io|mesh_checks|meshes|pictures|preview|segments)[.]cpp$")
 set_source_files_properties(${plumbing}
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 

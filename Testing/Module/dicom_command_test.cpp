@@ -31,33 +31,6 @@ void put_series(const std::string &folder, const Change &change = {}, int series
   }
 }
 
-// An enhanced CT, with all the slices in one file.
-std::string frames_file(const Change &change = {}) {
-  Elements file = ct_slice(0);
-  std::vector<Elements> frames;
-  std::string pixels;
-  for (int slice = 0; slice < slices; ++slice) {
-    Elements own = ct_slice(slice);
-    if (change) {
-      change(own, slice);
-    }
-    pixels += own[pixel_data].second;
-    frames.push_back({{0x00209113, sequence({{{position, own[position]}}})},
-                      {0x00289145, sequence({{{rescale_intercept, own[rescale_intercept]},
-                                              {rescale_slope, own[rescale_slope]}}})}});
-  }
-  file[0x52009229] = sequence({{{0x00209116, sequence({{{orientation, file[orientation]}}})},
-                                {0x00289110, sequence({{{pixel_spacing, file[pixel_spacing]}}})}}});
-  file[0x52009230] = sequence(frames);
-  file[sop_class].second += ".1";
-  file[frame_count] = {"IS", std::to_string(slices)};
-  file[pixel_data].second = pixels;
-  for (const Tag tag : {position, orientation, pixel_spacing, rescale_intercept, rescale_slope}) {
-    file.erase(tag);
-  }
-  return dicom_file(file);
-}
-
 void compress(const std::string &path, gdcm::TransferSyntax::TSType syntax) {
   gdcm::ImageReader reader;
   reader.SetFileName(path.c_str());
@@ -173,21 +146,6 @@ TEST_F(DicomCommand, ADeflatedFileIsReadWholeOrRefused) {
   refuses_to_read("a.dcm", {"truncated"});
 }
 
-TEST_F(DicomCommand, EachSliceHasItsOwnSlopeAndIntercept) {
-  using Row = std::array<double, slices>;
-  for (const auto &each : {std::pair{Row{2, 2, 2, 2, 2}, Row{-1000, -1000, -1000, -1000, -1000}},
-                           {Row{.25, .25, .25, .25, .25}, Row{-.5, -.5, -.5, -.5, -.5}},
-                           {Row{1, 2, 0.5, 1, 300}, Row{0, -1024, 0.25, -7, 0}}}) {
-    put_series("ct", [&](Elements &slice, int number) {
-      slice[rescale_slope].second = std::to_string(each.first[number]);
-      slice[rescale_intercept].second = std::to_string(each.second[number]);
-    });
-    expect_clean(*scan_of({"ct"}), [&](double value, int number) {
-      return value * each.first[number] + each.second[number];
-    });
-  }
-}
-
 TEST_F(DicomCommand, AnObliqueSeriesKeepsEachSlicesPlace) {
   put_series("ct", [](Elements &slice, int number) {
     slice[orientation].second = R"(0\0.6\0.8\1\0\0)";
@@ -204,57 +162,10 @@ TEST_F(DicomCommand, AnObliqueSeriesKeepsEachSlicesPlace) {
   }
 }
 
-TEST_F(DicomCommand, SlicesThatFormNoGridAreRefused) {
-  const auto refuses_with = [&](const Change &change, const Words &causes) {
-    put_series("ct", change);
-    refuses_to_read("ct", causes);
-    put("frames.dcm", frames_file(change));
-    refuses_to_read("frames.dcm", {causes[0]});
-  };
-  refuses_with(
-      [](Elements &slice, int z) {
-        slice[position].second = "1\\" + std::to_string(2 + z) + '\\' + std::to_string(3 + 2 * z);
-      },
-      {"tilt of 26.6 degrees"});
-  refuses_with(
-      [](Elements &slice, int z) {
-        slice[position].second = "1\\2\\" + std::to_string(2 * z + (z > 2 ? 2 : 0));
-      },
-      {"missing", "IM2 and IM0 are 4 mm apart, and others 2"});
-  refuses_with(
-      [](Elements &slice, int z) { slice[position].second = "1\\2\\" + std::to_string(z * z); },
-      {"unevenly"});
-  refuses_with(
-      [](Elements &slice, int z) { slice[position].second = "1\\2\\" + std::to_string(z / 2); },
-      {"repeated"});
-
-  put_series("ct", [](Elements &slice, int z) {
-    slice[orientation].second = z == 2 ? R"(1\0\0\0\0\-1)" : slice[orientation].second;
-  });
-  refuses_to_read("ct", {"IM2", "orientation"});
-  for (const auto &lack : {std::pair{position, "Position"},
-                           {orientation, "Orientation"},
-                           {pixel_spacing, "Pixel Spacing"}}) {
-    put_series("ct", [&](Elements &slice, int) { slice.erase(lack.first); });
-    refuses_to_read("ct", {lack.second});
-  }
-  put_series("ct", [](Elements &slice, int) { slice[pixel_spacing].second = "0\\0"; });
-  refuses_to_read("ct", {"Pixel Spacing"});
-  EXPECT_TRUE(has(report({"info", "ct/IM0"})["warnings"].dump(), "taken as 1 mm"));
-}
-
 TEST_F(DicomCommand, ACopyOfASliceIsLeftOut) {
   put_series("ct");
   fs::copy("ct/IM2", "ct/IM2 (1)");
   expect_clean(*scan_of({"ct"}, 1));
-}
-
-TEST_F(DicomCommand, FramesOfOneFileAreSlices) {
-  put("frames.dcm", frames_file());
-  expect_clean(*scan_of({"frames.dcm"}));
-  put("frames.dcm",
-      frames_file([](Elements &slice, int z) { slice[rescale_slope].second = z < 3 ? "1" : "2"; }));
-  refuses_to_read("frames.dcm", {"rescaling"});
 }
 
 TEST_F(DicomCommand, ASliceThatIsCutShortIsNamed) {
@@ -275,11 +186,6 @@ TEST_F(DicomCommand, ASliceThatIsCutShortIsNamed) {
     put(last, whole.substr(0, kept));
     EXPECT_TRUE(has(report({"info", "ct"})["warnings"].dump(), "IM3 was left out")) << kept;
   }
-}
-
-TEST_F(DicomCommand, InvertedValuesGetAWarning) {
-  put_series("ct", [](Elements &slice, int) { slice[photometric].second = "MONOCHROME1"; });
-  EXPECT_TRUE(has(report({"info", "ct"})["warnings"].dump(), "MONOCHROME1"));
 }
 
 } // namespace

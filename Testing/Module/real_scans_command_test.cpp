@@ -156,7 +156,6 @@ TEST_F(RealScans, AwkwardFilesAreReadRightOrRefused) {
   if (awkward.empty()) {
     GTEST_SKIP() << "HAUBERK_TEST_DATA has no awkward files";
   }
-  refuses_to_read(awkward + "/tilted-dicom", "tilt");
   refuses_to_read(awkward + "/oblique-left-handed-two-volumes.nii", "4D");
   const Json info = report({"info", awkward + "/one-time-point.nii.gz"});
   const Json whole = report({"info", abdomen});

@@ -1,90 +1,202 @@
 #include "dicom.h"
 
-#include "dicom_series.h"
-#include "io/image/formats.h"
-#include "io/image/image_io.h"
-#include "io/image/nifti.h"
-#include "io/image/stored_voxels.h"
-#include "io/paths.h"
+#include "dicom_directory.h"
+#include "dicom_volume.h"
+#include "io/archive.h"
+#include "io/text.h"
+#include "objects/objects.h"
+#include "tags.h"
 
-#include "itkGDCMImageIO.h"
+#include "itkHauberkContext.h"
+
+#include <filesystem>
 
 namespace io {
 namespace {
 
-itk::GDCMImageIO::Pointer reader_of(const DicomFile &file) {
-  const auto io = itk::GDCMImageIO::New();
-  io->SetFileName(file.path);
-  io->ReadImageInformation();
-  if (values_of(*io) != 1. * file.columns * file.rows * file.frames * io->GetNumberOfComponents()) {
-    throw Refusal("is damaged: its pixels have another size than its header says");
-  }
-  return io;
+namespace fs = std::filesystem;
+using Refusal = std::runtime_error;
+using Kind = DicomFile::Kind;
+using Files = std::vector<DicomFile>;
+
+const DicomFile *first_of_kind(const Files &files, Kind kind) {
+  const auto found = std::find_if(files.begin(), files.end(),
+                                  [&](const DicomFile &file) { return file.kind == kind; });
+  return found == files.end() ? nullptr : &*found;
 }
 
-// ITK knows where other kinds of image, such as a dose or a radiograph, keep their geometry.
-hb_grid grid_of_one(const DicomFile &file, std::vector<std::string> &remarks) {
-  const hb_grid grid = grid_of(*reader_of(file));
-  if (file.spacing.empty() && grid.spacing[0] == 1 && grid.spacing[1] == 1) {
-    remarks.emplace_back("it has no valid Pixel Spacing, so its pixels are taken as 1 mm");
-  } else if (file.frames > 1 && grid.spacing[2] == 1) {
-    remarks.emplace_back("its frames have no positions, and are taken as 1 mm apart");
-  }
-  return grid;
+// A file of many frames is a volume in itself, unless it says that it is a part of one.
+bool stands_for_series(const DicomFile &file) {
+  const gdcm::DataSet &set = file.content.set;
+  return file.frames > 1 ? set.FindDataElement(gdcm::Tag(0x0020, 0x9161))
+                         : !text_of(set, {0x0020, 0x0032}).empty() ||
+                               set.FindDataElement(gdcm::Tag(0x5200, 0x9230));
 }
 
-Image read_dicom(itk::HauberkContext &context, const std::string &path,
-                 std::vector<DicomFile> files, std::vector<std::string> &remarks) {
-  const DicomFile &any = files.front();
-  if (!any.fault.empty() || any.columns == 0) {
-    throw Refusal(any.fault.empty() ? "is a DICOM file that is truncated, or no image" : any.fault);
-  }
-  if (any.inverted) {
-    remarks.emplace_back("it is MONOCHROME1, whose values ITK inverts, so they are no longer HU");
-  }
-  const bool placed = files.size() > 1 ||
-                      (any.frames > 1 && any.positions.size() == static_cast<size_t>(any.frames));
-  const hb_grid grid = placed ? stack_slices(files, remarks) : grid_of_one(any, remarks);
+struct Reader {
+  itk::HauberkContext &context;
+  const std::string &path;
+  const Reading &reading;
+  std::vector<std::string> &remarks;
+  int threads;
+  std::map<std::string, std::string> missing{}; // as in DicomDirectory
 
-  // ITK chooses each slice's type by its own slope and intercept.
-  std::vector<itk::GDCMImageIO::Pointer> readers;
-  hb_pixel pixel = HB_UINT8;
-  for (const DicomFile &file : files) {
-    const hb_pixel own = pixel_of(*readers.emplace_back(reader_of(file)));
-    pixel = readers.size() == 1 || own == pixel ? own : HB_FLOAT64;
-  }
-  check_voxels_fit(path, values_of(*readers.front()) *
-                             static_cast<double>(files.size() * hb_pixel_size(pixel)));
-  const Image image = make_image(context, grid, pixel);
-  hb_volume part = image.volume;
-  part.grid.size[2] = files.front().frames;
-  for (const auto &io : readers) {
-    if (pixel_of(*io) == pixel) {
-      io->Read(part.data);
-    } else {
-      const Image own = make_image(context, part.grid, pixel_of(*io));
-      io->Read(own.volume.data);
-      rescale(own.volume, 1, 0, part);
+  Image read_scan(const Shelf &shelf, const Series &series, const Reading &how) const {
+    if (const auto lack = missing.find(series[0]->series); lack != missing.end()) {
+      throw Refusal("a slice is missing: DICOMDIR lists " + lack->second + ", which is not there");
     }
-    part.data = static_cast<char *>(part.data) + hb_grid_voxels(&part.grid) * hb_pixel_size(pixel);
+    return read_series(context, threads, path, shelf, series, how, remarks);
   }
-  return image;
-}
+
+  Image read_segments(const Shelf &shelf, const DicomFile &file,
+                      const std::vector<Series> &scans) const {
+    if (reading.phase > 1) {
+      throw WrongRequest(path, format("is a segmentation, so it has no phase %d", reading.phase));
+    }
+    // Contours need a grid, which the only scan beside them can give.
+    Reading how = reading;
+    std::optional<Image> scan;
+    std::vector<Series> drawn_on;
+    std::copy_if(scans.begin(), scans.end(), std::back_inserter(drawn_on),
+                 [](const Series &series) { return series.size() > 2; });
+    if (reading.scan == nullptr && file.rows == 0 && drawn_on.size() == 1) {
+      how.scan = &scan.emplace(read_scan(shelf, drawn_on[0], {}));
+    }
+    const std::optional<Image> image = read_dicom_object(
+        context,
+        fs::is_directory(path) ? (fs::path(path) / shelf.names()[file.index]).string() : path, how,
+        remarks);
+    if (!image) {
+      throw Refusal("holds a segmentation that cannot be read from there");
+    }
+    return *image;
+  }
+
+  void remark_on_rest(const Files &files) const {
+    Series others;
+    for (const DicomFile &file : files) {
+      if (file.kind == Kind::unreadable) {
+        remarks.push_back(file.name + " was left out: it " + file.fault);
+      } else if (file.kind == Kind::other) {
+        others.push_back(&file);
+      }
+    }
+    if (!others.empty()) {
+      remarks.push_back(
+          others.size() == 1
+              ? others[0]->name + " was left out: it is no image"
+              : format("%zu DICOM files were left out, for being no images", others.size()));
+    }
+  }
+
+  Image read_shelf(const Shelf &shelf, const Files &files) const {
+    const std::vector<Series> scans = image_series(files);
+    const std::vector<Series> segments = segment_series(files);
+    remark_on_rest(files);
+    if (scans.empty() && segments.empty()) {
+      throw Refusal("holds no DICOM images" + (remarks.empty() ? "" : "; " + remarks.front()));
+    }
+    const bool takes_segments =
+        scans.empty() || (!series_called(segments, reading.series).empty() &&
+                          (reading.wants_labels || series_called(scans, reading.series).empty()));
+    const Series series = choose_series(path, takes_segments ? segments : scans, reading.series);
+    return takes_segments ? read_segments(shelf, *series[0], scans)
+                          : read_scan(shelf, series, reading);
+  }
+
+  std::optional<Image> read_folder() {
+    Shelf shelf = Shelf::of_folder(path, false);
+    Files files = describe_dicom(threads, shelf);
+    const DicomFile *index = first_of_kind(files, Kind::directory);
+    if (index != nullptr) {
+      missing = read_directory(path, *index).missing;
+    }
+    if (index != nullptr || (first_of_kind(files, Kind::image) == nullptr &&
+                             !(reading.wants_labels && first_of_kind(files, Kind::segments)))) {
+      if (Shelf all = Shelf::of_folder(path, true); all.names() != shelf.names()) {
+        shelf = std::move(all);
+        files = describe_dicom(threads, shelf);
+      }
+    }
+    const bool has_dicom = std::any_of(files.begin(), files.end(),
+                                       [](const DicomFile &file) { return file.is_opened; });
+    return has_dicom ? std::optional(read_shelf(shelf, files)) : std::nullopt;
+  }
+
+  Image read_archive() const {
+    const Shelf shelf = Shelf::of_archive(path);
+    const Files files = describe_dicom(threads, shelf);
+    if (files.empty()) {
+      throw Refusal("is a zip with no DICOM files, but " + describe_archive(path) +
+                    "; unpack it first");
+    }
+    return read_shelf(shelf, files);
+  }
+
+  Image read_disc(const std::string &folder, const DicomFile &index) {
+    DicomDirectory directory = read_directory(folder, index);
+    if (directory.shelf.names().empty()) {
+      throw Refusal("is a DICOMDIR, but none of the files that it lists are in its folder");
+    }
+    missing = std::move(directory.missing);
+    return read_shelf(directory.shelf, describe_dicom(threads, directory.shelf));
+  }
+
+  Image read_with_siblings(const std::string &folder, const DicomFile &slice) const {
+    const Shelf shelf = Shelf::of_folder(folder, false);
+    const Files files = describe_dicom(threads, shelf);
+    for (const Series &series : image_series(files)) {
+      if (std::any_of(series.begin(), series.end(),
+                      [&](const DicomFile *file) { return file->name == slice.name; })) {
+        for (const DicomFile &file : files) {
+          if (file.kind == Kind::unreadable && file.is_opened) {
+            remarks.push_back(file.name + ", beside it, was left out: it " + file.fault);
+          }
+        }
+        return read_scan(shelf, choose_series(path, {series}, reading.series), reading);
+      }
+    }
+    throw Refusal("is a slice of a series, but its folder cannot be listed");
+  }
+
+  std::optional<Image> read_file() {
+    const fs::path name = path;
+    const std::string folder = name.has_parent_path() ? name.parent_path().string() : ".";
+    const Shelf shelf = Shelf::of_files(folder, {name.filename().string()});
+    const Files files = describe_dicom(1, shelf);
+    if (files.empty() || !files[0].is_opened) {
+      return std::nullopt;
+    }
+    const DicomFile &file = files[0];
+    if (file.kind != Kind::segments && !file.fault.empty()) {
+      throw Refusal(file.fault);
+    }
+    if (file.kind == Kind::other) {
+      throw Refusal("is a DICOM file with no image" +
+                    (file.description.empty() ? "" : " (" + file.description + ')'));
+    }
+    if (file.kind == Kind::directory) {
+      return read_disc(folder, file);
+    }
+    return file.kind == Kind::image && stands_for_series(file) ? read_with_siblings(folder, file)
+                                                               : read_shelf(shelf, files);
+  }
+};
 
 } // namespace
 
 std::optional<Image> read_any_dicom(itk::HauberkContext &context, const std::string &path,
                                     const Reading &reading, std::vector<std::string> &remarks) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    return read_dicom(context, path, find_series(path, reading.series, remarks), remarks);
+  const int threads = hb_context_threads(itk::HauberkCall(&context).Get());
+  Reader reader{context, path, reading, remarks, threads};
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    return reader.read_folder();
   }
-  const itk::ImageIOBase::Pointer io = reader_for(path);
-  if (nifti_files(path) ||
-      (io && io->GetNameOfClass() != std::string_view("TIFFImageIO"))) { // a preamble may be TIFF's
+  if (!fs::is_regular_file(path, ignored)) {
     return std::nullopt;
   }
-  const std::optional<DicomFile> file = describe_dicom(path);
-  return file ? std::optional(read_dicom(context, path, {*file}, remarks)) : std::nullopt;
+  return is_archive(path) ? reader.read_archive() : reader.read_file();
 }
 
 } // namespace io

@@ -1,7 +1,7 @@
-// The voxels of DICOM files, which ITK decodes and rescales.
+// DICOM as scanners and discs have it: a folder, a zip, a DICOMDIR, a file of many frames, or one
+// slice that stands for its series.
 #pragma once
 
-#include "dicom_file.h"
 #include "io/image/images.h"
 
 namespace io {

@@ -1,228 +1,200 @@
 #include "dicom_series.h"
 
-#include "io/names.h"
-#include "io/paths.h"
 #include "io/text.h"
+#include "tags.h"
 
-#include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
 namespace io {
 namespace {
 
-namespace fs = std::filesystem;
-using Refusal = std::runtime_error;
-using Series = std::vector<DicomFile>;
+using gdcm::Tag;
+using Kind = DicomFile::Kind;
+using Texts = std::vector<std::string>;
 
-// How far a slice may lie from its place on the grid, in voxels: positions are often rounded.
-constexpr double height_tolerance = 0.05;
-constexpr double sideways_tolerance = 0.5;
+const Tag image_position(0x0020, 0x0032);
 
-std::string name_of(const DicomFile &file) {
-  return for_terminal(fs::path(file.path).filename().string());
+std::string text_in(const DicomFile &file, const Tag &tag) {
+  return text_of(file.content.set, tag);
 }
 
-template <typename Entries>
-std::vector<Series> group(const std::string &folder, std::vector<std::string> &remarks) {
-  std::set<fs::path> paths;
-  for (const auto &entry : Entries(folder, fs::directory_options::skip_permission_denied)) {
-    if (std::error_code ignored;
-        entry.is_regular_file(ignored) && entry.path().filename() != "DICOMDIR") {
-      paths.insert(entry.path());
+// Some anonymisers give each slice new UIDs. What only one such slice has tells nothing of its
+// series.
+class LoneSlices {
+public:
+  explicit LoneSlices(const std::vector<DicomFile> &files) {
+    for (const DicomFile &file : files) {
+      instances_[file.series].insert(text_in(file, {0x0008, 0x0018}) +
+                                     text_in(file, image_position));
+    }
+    for (const DicomFile &file : files) {
+      for (size_t which = 0; has(file) && which < std::size(owners_); ++which) {
+        series_[{which, text_in(file, owners_[which])}].insert(file.series);
+      }
     }
   }
-  std::map<std::pair<long, std::string>, Series> found;
-  remarks.clear();
-  for (const fs::path &path : paths) {
-    const std::string name = for_terminal(path.lexically_relative(folder).string());
-    if (!std::unique_ptr<FILE, int (*)(FILE *)>(std::fopen(path.string().c_str(), "rb"),
-                                                std::fclose)) {
-      remarks.push_back(name + " was left out: " + std::strerror(errno));
-    } else if (const auto file = describe_dicom(path.string()); file && file->columns > 0) {
-      found[{std::strtol(file->series_number.c_str(), nullptr, 10), file->series}].push_back(*file);
-    } else if (file) {
-      remarks.push_back(name + " was left out: it is damaged, or no image");
+
+  bool has(const DicomFile &file) const {
+    return file.kind == Kind::image && file.frames == 1 && instances_.at(file.series).size() == 1 &&
+           !text_in(file, image_position).empty();
+  }
+
+  Texts key_of(const DicomFile &file) const {
+    Texts key{"", file.series_number, file.description, text_in(file, {0x0010, 0x0020})};
+    for (size_t which = 0; which < std::size(owners_); ++which) {
+      const std::string owner = text_in(file, owners_[which]);
+      key.push_back(series_.at({which, owner}).size() > 1 ? owner : "");
     }
+    return key;
   }
-  std::vector<Series> all;
-  all.reserve(found.size());
-  for (auto &[key, series] : found) {
-    all.push_back(std::move(series));
-  }
-  return all;
-}
+
+private:
+  const Tag owners_[3] = {
+      {0x0020, 0x000d}, {0x0020, 0x0052}, {0x0008, 0x0031}}; // study, frame, time
+  std::map<std::string, std::set<std::string>> instances_;
+  std::map<std::pair<size_t, std::string>, std::set<std::string>> series_;
+};
 
 // Each by its number, or by its UID where the number does not tell it from the others.
 std::string list(const std::vector<Series> &all) {
   std::string text;
   for (const Series &series : all) {
-    const DicomFile &first = series.front();
+    const DicomFile &first = *series.front();
     const auto namesakes = std::count_if(all.begin(), all.end(), [&](const Series &other) {
-      return other.front().series_number == first.series_number;
+      return other.front()->series_number == first.series_number;
     });
+    const std::string size = first.kind != Kind::image
+                                 ? first.name
+                                 : counted(static_cast<int64_t>(series.size()), "file") +
+                                       format(" of %dx%d", first.columns, first.rows) +
+                                       (first.frames > 1 ? format("x%d", first.frames) : "");
     text += (text.empty() ? "" : "; ") +
             (namesakes > 1 || first.series_number.empty() ? first.series : first.series_number) +
-            " (" + first.description + (first.description.empty() ? "" : ", ") +
-            counted(static_cast<int64_t>(series.size()), "file") +
-            format(" of %dx%d)", first.columns, first.rows);
+            " (" + names_of({first.description, size}) + ')';
   }
   return text;
 }
 
-void check_alike(const Series &files) {
-  const auto alike = [](const std::vector<double> &one, const std::vector<double> &other) {
-    return std::equal(one.begin(), one.end(), other.begin(),
-                      [](double a, double b) { return std::fabs(a - b) < 1e-3; });
-  };
-  const DicomFile &first = files.front();
-  for (const DicomFile &file : files) {
-    if (file.frames > 1 && files.size() > 1) {
-      throw Refusal(name_of(file) + " has " + counted(file.frames, "frame") +
-                    ", and is one of several files in its series; give that file alone");
-    }
-    const char *lacking = file.positions.empty()     ? "Image Position (Patient)"
-                          : file.orientation.empty() ? "Image Orientation (Patient)"
-                          : file.spacing.empty()     ? "Pixel Spacing"
-                                                     : nullptr;
-    if (lacking != nullptr) {
-      throw Refusal(name_of(file) + " has no valid " + lacking + ", so it cannot be placed");
-    }
-    if (file.columns != first.columns || file.rows != first.rows ||
-        !alike(file.spacing, first.spacing) || !alike(file.orientation, first.orientation)) {
-      throw Refusal(name_of(first) + " and " + name_of(file) +
-                    " differ in size, spacing or orientation, though they are of one series");
-    }
+size_t hash_of_pixels(const DicomFile &file, const ByteSource &bytes) {
+  const std::hash<std::string_view> hash;
+  size_t sum = hash(floats_of(file));
+  DicomStream stream(bytes);
+  std::string block(1 << 16, '\0');
+  for (uint64_t done = 0, more = 1; more > 0 && done < file.content.pixel_length; done += more) {
+    more = stream.extract(file.content.pixel_start + done,
+                          std::min<uint64_t>(block.size(), file.content.pixel_length - done),
+                          block.data());
+    sum = 31 * sum + hash(std::string_view(block).substr(0, more));
   }
-}
-
-// With slices 1 mm apart, so that the third index is a height.
-hb_grid plane_of(const DicomFile &file) {
-  hb_grid grid = hb_grid_make(file.columns, file.rows, 1);
-  const std::vector<double> &v = file.orientation;
-  for (int row = 0; row < 3; ++row) {
-    const int next = (row + 1) % 3;
-    const int last = (row + 2) % 3;
-    grid.origin[row] = file.positions[0][row];
-    grid.spacing[row] = row < 2 ? file.spacing[row] : 1;
-    grid.direction[3 * row] = v[row];
-    grid.direction[3 * row + 1] = v[3 + row];
-    grid.direction[3 * row + 2] = v[next] * v[3 + last] - v[last] * v[3 + next];
-  }
-  return grid;
-}
-
-struct Slice {
-  std::string name;
-  std::array<double, 3> index; // on the plane of the first
-};
-
-std::array<double, 3> index_of(const hb_grid &plane, const std::array<double, 3> &position) {
-  std::array<double, 3> index{};
-  hb_grid_to_index(&plane, position.data(), index.data());
-  return index;
-}
-
-void check_upright(const hb_grid &plane, const std::vector<Slice> &slices) {
-  for (auto slice = slices.rbegin(); slice != slices.rend(); ++slice) {
-    const auto [x, y, height] = slice->index;
-    if (std::hypot(x, y) > sideways_tolerance) {
-      const double shift = std::hypot(x * plane.spacing[0], y * plane.spacing[1]);
-      throw Refusal(format("its slices are shifted sideways, as by a gantry tilt of %.1f degrees; "
-                           "resample it first",
-                           std::atan2(shift, std::fabs(height)) * 180 / std::acos(-1.)));
-    }
-  }
-}
-
-// The height of each slice above the one before.
-double even_step(const std::vector<Slice> &slices) {
-  const double step = slices.back().index[2] / static_cast<double>(slices.size() - 1);
-  std::vector<double> gaps;
-  bool even = true;
-  for (size_t number = 1; number < slices.size(); ++number) {
-    const double height = slices[number].index[2];
-    gaps.push_back(std::fabs(height - slices[number - 1].index[2]));
-    even = even && std::fabs(height / step - static_cast<double>(number)) <= height_tolerance;
-  }
-  const auto [least, greatest] = std::minmax_element(gaps.begin(), gaps.end());
-  const auto pair = [&](auto gap) {
-    return slices[gap - gaps.begin()].name + " and " + slices[gap - gaps.begin() + 1].name;
-  };
-  if (*least <= height_tolerance * std::fabs(step)) {
-    throw Refusal(pair(least) + " lie at the same place: a slice is repeated, or the series has "
-                                "several volumes");
-  }
-  if (!even) {
-    throw Refusal(
-        "its slices are unevenly spaced or out of order, or one is missing: " + pair(greatest) +
-        format(" are %.4g mm apart, and others %.4g", *greatest, *least));
-  }
-  return step;
+  return sum;
 }
 
 } // namespace
 
-Series find_series(const std::string &folder, const std::string &wanted,
-                   std::vector<std::string> &remarks) {
-  std::vector<Series> all = group<fs::directory_iterator>(folder, remarks);
-  if (all.empty()) {
-    all = group<fs::recursive_directory_iterator>(folder, remarks);
-  }
-  if (all.empty()) {
-    throw Refusal("holds no DICOM images" + (remarks.empty() ? "" : "; " + remarks.front()));
-  }
-  std::vector<Series> chosen;
-  std::copy_if(all.begin(), all.end(), std::back_inserter(chosen), [&](const Series &series) {
-    return wanted.empty() || wanted == series.front().series ||
-           wanted == series.front().series_number;
-  });
-  if (chosen.empty()) {
-    throw WrongRequest(folder, "has no series " + wanted + ", but " + list(all));
-  }
-  if (chosen.size() > 1) {
-    throw SeveralSeries(folder, chosen.size(), list(chosen));
-  }
-  for (const DicomFile &file : chosen.front()) {
-    if (!file.fault.empty()) {
-      throw Refusal(name_of(file) + ' ' + file.fault);
+std::vector<Series> image_series(const std::vector<DicomFile> &files) {
+  const LoneSlices lone(files);
+  std::map<std::pair<long, Texts>, Series> found;
+  for (const DicomFile &file : files) {
+    if (file.kind == Kind::image) {
+      const Texts key = lone.has(file) ? lone.key_of(file)
+                        : file.series.empty()
+                            ? Texts{"", file.description, text_in(file, {0x20, 0x0d})}
+                            : Texts{file.series};
+      found[{std::strtol(file.series_number.c_str(), nullptr, 10), key}].push_back(&file);
     }
   }
-  return chosen.front();
+  std::vector<Series> all;
+  all.reserve(found.size());
+  for (auto &[key, series] : found) {
+    for (const DicomFile &file : files) {
+      if (file.kind == Kind::unreadable && !file.series.empty() &&
+          file.series == series[0]->series) {
+        series.push_back(&file);
+      }
+    }
+    all.push_back(std::move(series));
+  }
+  return all;
 }
 
-hb_grid stack_slices(Series &files, std::vector<std::string> &remarks) {
-  check_alike(files);
-  hb_grid grid = plane_of(files.front());
-  std::stable_sort(files.begin(), files.end(), [&](const DicomFile &one, const DicomFile &other) {
-    return index_of(grid, one.positions[0])[2] < index_of(grid, other.positions[0])[2];
-  });
-  const auto copies = std::unique(files.begin(), files.end(), [](auto &one, auto &other) {
-    return one.positions == other.positions && read_text(one.path) == read_text(other.path);
-  });
-  if (copies != files.end()) {
-    remarks.push_back(counted(files.end() - copies, "file was", "files were") +
-                      " left out, for being a copy of another");
-    files.erase(copies, files.end());
-  }
-
-  grid = plane_of(files.front());
-  std::vector<Slice> slices;
+std::vector<Series> segment_series(const std::vector<DicomFile> &files) {
+  std::vector<Series> all;
   for (const DicomFile &file : files) {
-    for (const auto &position : file.positions) {
-      slices.push_back({files.size() > 1 ? name_of(file) : format("frame %zu", slices.size() + 1),
-                        index_of(grid, position)});
+    if (file.kind == Kind::segments) {
+      all.push_back({&file});
     }
   }
-  check_upright(grid, slices);
-  const double step = slices.size() > 1 ? even_step(slices) : 1;
-  grid.size[2] = static_cast<int64_t>(slices.size());
-  grid.spacing[2] = std::fabs(step);
-  for (int row = 0; row < 3; ++row) {
-    grid.direction[3 * row + 2] *= step < 0 ? -1 : 1;
+  return all;
+}
+
+std::vector<Series> series_called(const std::vector<Series> &all, const std::string &wanted) {
+  double number = 0;
+  const bool is_number = read_number(wanted, number);
+  const auto is_wanted = [&](const DicomFile *file) {
+    double own = 0;
+    return wanted.empty() || wanted == file->series ||
+           (is_number && read_number(file->series_number, own) && own == number);
+  };
+  std::vector<Series> called;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(called), [&](const Series &series) {
+    return std::any_of(series.begin(), series.end(), is_wanted);
+  });
+  return called;
+}
+
+Series choose_series(const std::string &path, const std::vector<Series> &all,
+                     const std::string &wanted) {
+  const std::vector<Series> called = series_called(all, wanted);
+  if (called.empty()) {
+    throw WrongRequest(path, "has no series " + wanted + ", but " + list(all));
   }
-  return grid;
+  if (called.size() > 1) {
+    throw SeveralSeries(path, called.size(), list(called));
+  }
+  return called.front();
+}
+
+int64_t drop_copies(int threads, const Shelf &shelf, Series &series) {
+  // A copy may have a new UID. Two phases may have equal slices of air, but not at one time.
+  std::map<Texts, Series> twins;
+  for (const DicomFile *file : series) {
+    Texts key;
+    for (const Tag &tag :
+         {image_position, Tag(0x20, 0x37), Tag(0x20, 0x12), Tag(0x20, 0x13), Tag(0x20, 0x100),
+          Tag(0x08, 0x08), Tag(0x08, 0x32), Tag(0x18, 0x81), Tag(0x18, 0x86), Tag(0x18, 0x1060),
+          Tag(0x28, 0x1053), Tag(0x54, 0x1300)}) {
+      key.push_back(text_in(*file, tag));
+    }
+    const bool tells_all = !key[0].empty() && !key[3].empty() && file->frames == 1;
+    key.push_back(tells_all ? "" : text_in(*file, {0x0008, 0x0018}));
+    twins[key].push_back(file);
+  }
+  Series suspects;
+  std::vector<size_t> indices;
+  std::vector<const Texts *> keys;
+  for (const auto &[key, files] : twins) {
+    for (size_t which = 0; files.size() > 1 && which < files.size(); ++which) {
+      suspects.push_back(files[which]);
+      indices.push_back(files[which]->index);
+      keys.push_back(&key);
+    }
+  }
+  std::vector<size_t> hashes(suspects.size());
+  shelf.visit(threads, indices, [&](size_t which, const Shelf::Open &open) {
+    hashes[which] = hash_of_pixels(*suspects[which], open());
+  });
+  std::set<std::pair<const Texts *, size_t>> seen;
+  std::set<const DicomFile *> copies;
+  for (size_t which = 0; which < suspects.size(); ++which) {
+    if (!seen.emplace(keys[which], hashes[which]).second) {
+      copies.insert(suspects[which]);
+    }
+  }
+  series.erase(std::remove_if(series.begin(), series.end(),
+                              [&](const DicomFile *file) { return copies.count(file) > 0; }),
+               series.end());
+  return static_cast<int64_t>(copies.size());
 }
 
 } // namespace io
