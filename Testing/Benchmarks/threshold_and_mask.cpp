@@ -291,6 +291,17 @@ void time_mask_tools(Bench &run, const Scan &scan, const uint8_t *body) {
                      std::less_equal<>()),
           "dropping pieces set a voxel");
   add("drop small pieces FULL", drop_timing, 1, "200 HU or more, under 2 mL");
+
+  for (const auto &[work, mend] : {std::pair("close gaps FULL", &hb_mask_close),
+                                   std::pair("thicken walls FULL", &hb_mask_thicken)}) {
+    const Timing timing = run.time(
+        [&, step = mend] { check(context, step(context, &bones_view, 3)); },
+        [&] { std::copy_n(dense->GetBufferPointer(), bones.voxels.size(), bones.voxels.begin()); });
+    require(std::equal(bones.voxels.begin(), bones.voxels.end(), dense->GetBufferPointer(),
+                       std::greater_equal<>()),
+            "mending cleared a voxel");
+    add(work, timing, 1, "200 HU or more, 3 mm");
+  }
 }
 
 void mask_suite(Bench &run) {
