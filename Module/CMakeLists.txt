@@ -45,7 +45,7 @@ if(NOT ITK_SOURCE_DIR)
   # In this folder, because VTK's targets look for their dependencies where they were imported.
   find_package(VTK REQUIRED COMPONENTS
     CommonCore IOGeometry IOImage IOLegacy IOPLY IOXML IOXMLParser RenderingCore RenderingFreeType
-    tiff utf8)
+    CommonTransforms FiltersCore tiff utf8)
   add_subdirectory(cli)
   add_subdirectory(examples)
 endif()
