@@ -17,14 +17,18 @@ class Hauberk_EXPORT CarriedMesh {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(CarriedMesh);
 
-  /** The body must outlive this. */
-  CarriedMesh(TissueBody &body, vtkPolyData &rest);
+  /** The body must outlive this. `rest` is a vtkPolyData, or a vtkUnstructuredGrid of any cells. */
+  CarriedMesh(TissueBody &body, vtkPointSet &rest);
   ~CarriedMesh();
 
-  /** Gives `moved` the rest shape's cells and arrays, with points and normals that follow the
-   * tissue. Those two are written over where `moved` has them from the last call. */
-  void Update(HauberkCall &call, vtkPolyData &moved);
+  /** Gives `moved`, of the same class, the rest shape's cells and arrays, with points and normals
+   * that follow the tissue. Those two are written over where `moved` has them from the last call.
+   */
+  void Update(HauberkCall &call, vtkPointSet &moved);
   void Update(HauberkCall &call, HauberkDeviceMesh &moved);
+
+  /** For each cell of the rest shape, 1 if the last update left it out. Empty before surgery. */
+  const std::vector<uint8_t> &GetTornCells() const { return m_Torn; }
 
 private:
   void Upload(void *block, const void *values, size_t bytes) const;
@@ -34,8 +38,9 @@ private:
   void FollowSurgery(HauberkCall &call);
 
   TissueBody &m_Body;
-  vtkSmartPointer<vtkPolyData> m_Whole;
-  vtkSmartPointer<vtkPolyData> m_Kept; // the same without its torn cells
+  vtkSmartPointer<vtkPointSet> m_Whole;
+  vtkSmartPointer<vtkPointSet> m_Kept; // the same without its torn cells
+  std::vector<uint8_t> m_Torn;
   uint64_t m_Surgery{0};
 
   hb_mesh m_Rest{};                    // with no triangles
@@ -46,6 +51,10 @@ private:
   vtkSmartPointer<vtkFloatArray> m_Normals;
   std::shared_ptr<void> m_Triangles;
 };
+
+/** How many solid cells of `moved` have a part that is the other way out than on `rest`'s points.
+ */
+Hauberk_EXPORT int64_t CountInvertedCells(vtkPoints &rest, vtkPointSet &moved);
 
 } // namespace itk::hauberk
 

@@ -1,4 +1,5 @@
 set(sources
+  itkCarriedCells.cxx
   itkCarriedMesh.cxx
   itkChainMailControls.cxx
   itkElasticControls.cxx

@@ -1,14 +1,14 @@
 #include "itkCarriedMesh.h"
 
-#include <vtkCellArray.h>
+#include "itkCarriedCells.h"
+
 #include <vtkCellData.h>
-#include <vtkIdList.h>
 #include <vtkNew.h>
 #include <vtkPointData.h>
 #include <vtkPoints.h>
+#include <vtkUnstructuredGrid.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 namespace itk {
@@ -29,68 +29,14 @@ void HauberkDeviceMesh::PrintSelf(std::ostream &os, Indent indent) const {
 namespace hauberk {
 namespace {
 
-// In the order in which VTK numbers a mesh's cells.
-enum Kind { Vertices, Lines, Polygons, Strips };
-
-// Calls visit(kind, corners) for each cell.
-template <typename TVisit> void EachCell(vtkPolyData &mesh, TVisit visit) {
-  vtkCellArray *const kinds[] = {mesh.GetVerts(), mesh.GetLines(), mesh.GetPolys(),
-                                 mesh.GetStrips()};
-  vtkNew<vtkIdList> corners;
-  for (const Kind kind : {Vertices, Lines, Polygons, Strips}) {
-    for (vtkIdType cell = 0; cell < kinds[kind]->GetNumberOfCells(); ++cell) {
-      kinds[kind]->GetCellAtId(cell, corners);
-      visit(kind, *corners);
+bool HasFaces(vtkPointSet &mesh) {
+  for (vtkIdType cell = 0; cell < mesh.GetNumberOfCells(); ++cell) {
+    const int type = mesh.GetCellType(cell);
+    if (type >= VTK_TRIANGLE && type <= VTK_QUAD) {
+      return true;
     }
   }
-}
-
-// A line's segments become flat triangles.
-void AppendTriangles(Kind kind, vtkIdList &corners, std::vector<int32_t> &triangles) {
-  for (vtkIdType last = kind == Lines ? 1 : 2; kind != Vertices && last < corners.GetNumberOfIds();
-       ++last) {
-    const vtkIdType first = kind == Lines ? last : kind == Strips ? last - 2 : 0;
-    const bool turned = kind == Strips && last % 2 == 1;
-    for (const vtkIdType corner : {turned ? last - 1 : first, turned ? first : last - 1, last}) {
-      triangles.push_back(static_cast<int32_t>(corners.GetId(corner)));
-    }
-  }
-}
-
-std::vector<int32_t> SurfaceOf(vtkPolyData &mesh) {
-  std::vector<int32_t> triangles;
-  EachCell(mesh, [&](Kind kind, vtkIdList &corners) {
-    if (kind != Lines) {
-      AppendTriangles(kind, corners, triangles);
-    }
-  });
-  return triangles;
-}
-
-// `starts` has the number of each cell's first triangle in `torn`. Points keep their numbers.
-vtkSmartPointer<vtkPolyData> WithoutTornCells(vtkPolyData &mesh, const std::vector<size_t> &starts,
-                                              const std::vector<uint8_t> &torn) {
-  auto kept = vtkSmartPointer<vtkPolyData>::New();
-  kept->SetPoints(mesh.GetPoints());
-  kept->GetPointData()->ShallowCopy(mesh.GetPointData());
-  kept->GetFieldData()->ShallowCopy(mesh.GetFieldData());
-  kept->GetCellData()->CopyAllOn();
-  kept->GetCellData()->CopyAllocate(mesh.GetCellData());
-  std::array<vtkNew<vtkCellArray>, 4> kinds;
-  vtkIdType from = 0;
-  vtkIdType to = 0;
-  EachCell(mesh, [&](Kind kind, vtkIdList &corners) {
-    if (std::count(torn.data() + starts[from], torn.data() + starts[from + 1], 1) == 0) {
-      kinds[kind]->InsertNextCell(&corners);
-      kept->GetCellData()->CopyData(mesh.GetCellData(), from, to++);
-    }
-    ++from;
-  });
-  kept->SetVerts(kinds[Vertices]);
-  kept->SetLines(kinds[Lines]);
-  kept->SetPolys(kinds[Polygons]);
-  kept->SetStrips(kinds[Strips]);
-  return kept;
+  return false;
 }
 
 vtkSmartPointer<vtkFloatArray> MakeVectors(const char *name, int64_t count) {
@@ -105,8 +51,14 @@ vtkSmartPointer<vtkFloatArray> MakeVectors(const char *name, int64_t count) {
 
 } // namespace
 
-CarriedMesh::CarriedMesh(TissueBody &body, vtkPolyData &rest)
-    : m_Body(body), m_Whole(vtkSmartPointer<vtkPolyData>::New()), m_Kept(m_Whole) {
+CarriedMesh::CarriedMesh(TissueBody &body, vtkPointSet &rest)
+    : m_Body(body), m_Whole(vtkSmartPointer<vtkPointSet>::Take(rest.NewInstance())),
+      m_Kept(m_Whole) {
+  if (vtkPolyData::SafeDownCast(&rest) == nullptr &&
+      vtkUnstructuredGrid::SafeDownCast(&rest) == nullptr) {
+    throw HauberkError(HB_ERROR_ARGUMENT,
+                       "a carried mesh is a vtkPolyData or a vtkUnstructuredGrid");
+  }
   if (rest.GetNumberOfPoints() > std::numeric_limits<int32_t>::max()) {
     throw HauberkError(HB_ERROR_DATA, "a carried mesh has fewer than 2^31 points");
   }
@@ -150,12 +102,7 @@ void CarriedMesh::SetRestNormals(vtkDataArray &normals) {
 }
 
 void CarriedMesh::Tear(HauberkCall &call) {
-  std::vector<int32_t> triangles;
-  std::vector<size_t> starts{0};
-  EachCell(*m_Whole, [&](Kind kind, vtkIdList &corners) {
-    AppendTriangles(kind, corners, triangles);
-    starts.push_back(triangles.size() / 3);
-  });
+  auto [triangles, starts] = TrianglesToTear(*m_Whole);
   if (triangles.empty()) {
     return;
   }
@@ -170,19 +117,26 @@ void CarriedMesh::Tear(HauberkCall &call) {
                static_cast<int64_t>(starts.back())};
   const auto normals = MakeVectors(nullptr, kept.point_count);
   normals->Fill(0); // lines alone have no sides
-  vtkDataArray *given = m_Whole->GetPointData()->GetNormals();
+  vtkSmartPointer<vtkDataArray> given = m_Whole->GetPointData()->GetNormals();
+  if (given == nullptr) {
+    given = BoundaryNormals(*m_Whole);
+  }
   if (given != nullptr) {
     normals->DeepCopy(given);
   }
   kept.normals = normals->GetPointer(0);
   hb_mesh rest = kept;
-  if (given == nullptr && m_Whole->GetNumberOfPolys() + m_Whole->GetNumberOfStrips() > 0) {
+  if (given == nullptr && HasFaces(*m_Whole)) {
     rest.normals = nullptr;
   }
   std::vector<uint8_t> torn(starts.back());
   call.Check(hb_body_drop_torn(m_Body.Get(), &rest, &kept, torn.data()));
   SetRestNormals(*normals);
-  m_Kept = WithoutTornCells(*m_Whole, starts, torn);
+  m_Torn.resize(starts.size() - 1);
+  for (size_t cell = 0; cell < m_Torn.size(); ++cell) {
+    m_Torn[cell] = std::count(torn.data() + starts[cell], torn.data() + starts[cell + 1], 1) > 0;
+  }
+  m_Kept = WithoutTornCells(*m_Whole, m_Torn);
 }
 
 void CarriedMesh::FollowSurgery(HauberkCall &call) {
@@ -193,6 +147,7 @@ void CarriedMesh::FollowSurgery(HauberkCall &call) {
   m_Points = nullptr;
   m_Triangles = nullptr;
   m_Kept = m_Whole;
+  m_Torn.clear();
   if (m_Whole->GetPointData()->GetNormals() == nullptr) {
     m_Rest.normals = nullptr;
   }
@@ -202,7 +157,10 @@ void CarriedMesh::FollowSurgery(HauberkCall &call) {
   m_Surgery = surgery;
 }
 
-void CarriedMesh::Update(HauberkCall &call, vtkPolyData &moved) {
+void CarriedMesh::Update(HauberkCall &call, vtkPointSet &moved) {
+  if (moved.GetDataObjectType() != m_Whole->GetDataObjectType()) {
+    throw HauberkError(HB_ERROR_ARGUMENT, "a mesh is carried into one of its own class");
+  }
   FollowSurgery(call);
   if (moved.GetPoints() == nullptr || moved.GetPoints()->GetData() != m_Points.Get()) {
     vtkDataArray *normals = m_Whole->GetPointData()->GetNormals();
@@ -227,10 +185,13 @@ void CarriedMesh::Update(HauberkCall &call, vtkPolyData &moved) {
 }
 
 void CarriedMesh::Update(HauberkCall &call, HauberkDeviceMesh &moved) {
+  if (vtkPolyData::SafeDownCast(m_Whole) == nullptr) {
+    throw HauberkError(HB_ERROR_ARGUMENT, "only a vtkPolyData is carried on the device");
+  }
   FollowSurgery(call);
   if (!m_Triangles || moved.m_Triangles != m_Triangles) {
     moved.Initialize();
-    const std::vector<int32_t> triangles = SurfaceOf(*m_Kept);
+    const std::vector<int32_t> triangles = SurfaceOf(*vtkPolyData::SafeDownCast(m_Kept));
     const bool normals = m_Whole->GetPointData()->GetNormals() != nullptr;
     const size_t bytes = 3 * sizeof(float) * static_cast<size_t>(m_Rest.point_count);
     moved.m_Points = m_Body.GetContext()->Allocate(m_Rest.memory, bytes);

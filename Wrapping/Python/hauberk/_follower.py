@@ -18,7 +18,7 @@ def parts_left(parts: tuple[Part, ...], torn: Array) -> tuple[Part, ...]:
     return tuple(left)
 
 
-class _Leader(Protocol):
+class Leader(Protocol):
     def _surgery(self) -> int: ...
     def _tear(self, mesh: Mesh) -> tuple[Mesh, Array]: ...
     def carry(self, mesh: Mesh, out: Mesh | None = None) -> Mesh: ...
@@ -30,7 +30,7 @@ class Follower:
     torn: Array
     """For each triangle of the mesh that was given, 1 if the last update left it out, or else 0."""
 
-    def __init__(self, body: _Leader, mesh: Mesh) -> None:
+    def __init__(self, body: Leader, mesh: Mesh) -> None:
         self._body = body
         self._space, self._whole = ready_mesh(mesh)
         self._tear()

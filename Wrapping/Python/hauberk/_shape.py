@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, overload
 from . import _core
 from ._arrays import Array, Space, place, type_name
 from ._context import Owned, Progress
+from ._datasets import carry_dataset
 from ._follower import Follower, parts_left
 from ._hexahedra import Hexahedra, hexahedra_of
 from ._images import Grid, Image, ImageT, open_image, open_labels
@@ -196,12 +197,23 @@ class Shape(Generic[ImageT]):
             )
         Path(path).write_bytes(deck)
 
-    def carry(self, mesh: Mesh, out: Mesh | None = None) -> Mesh:
+    @overload
+    def carry(self, mesh: Mesh, out: Mesh | None = ...) -> Mesh: ...
+    @overload
+    def carry(self, mesh: OtherT) -> OtherT: ...
+    def carry(self, mesh: object, out: Mesh | None = None) -> object:
         """Moves a mesh of the scan with the tissue, less the triangles that `drop_torn` drops.
 
         Give the last result as `out` to write into its points and normals again. It keeps its
         triangles, so use `follow` if the body may be cut between frames.
+
+        A `vtkPolyData` or a `vtkUnstructuredGrid`, with cells of any kind, gives a new one with all
+        its arrays, less its torn cells.
         """
+        if not isinstance(mesh, Mesh):
+            if out is not None:
+                raise TypeError("out is only for a Mesh")
+            return carry_dataset(self, mesh)
         space, rest = ready_mesh(mesh)
         has_normals = rest.normals is not None
         # Tearing also finds the normals that tell a point's side of a wound.
