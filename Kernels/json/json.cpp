@@ -132,6 +132,10 @@ hb_status read_json(hb_context *context, const char *text, size_t length,
     return HB_FAIL(context, HB_ERROR_DATA, "the file can have at most %zu bytes, not %zu",
                    most_bytes, length);
   }
+  if (std::string_view(text, length).find('\0') != std::string_view::npos) {
+    return HB_FAIL(context, HB_ERROR_DATA,
+                   "not UTF-8 JSON: it has zero bytes, as UTF-16 has; save it as UTF-8");
+  }
   try {
     JsonBuilder builder;
     const std::string fault = parse_json({text, length}, builder);
