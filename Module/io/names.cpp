@@ -2,8 +2,10 @@
 
 #include "text.h"
 
+#include <vtkXMLUtilities.h>
 #include <vtk_utf8.h>
 
+#include <sstream>
 #include <string_view>
 
 namespace io {
@@ -60,6 +62,18 @@ std::string for_file_name(const std::string &text, size_t most) {
 
 std::string for_header(const std::string &text, size_t most) {
   return escape(text, most, 0x80, {"%", "=", "\\", "_header"});
+}
+
+std::string for_xml(const std::string &text) {
+  std::ostringstream spelled;
+  const std::string legal =
+      escape(text, std::string::npos, not_a_letter, {"\xEF\xBF\xBE", "\xEF\xBF\xBF"});
+  vtkXMLUtilities::EncodeString(legal.c_str(), VTK_ENCODING_UTF_8, spelled, VTK_ENCODING_UTF_8, 1);
+  return spelled.str();
+}
+
+std::string for_array_name(const std::string &text) {
+  return escape(text, std::string::npos, not_a_letter, {"&", "<", "\""});
 }
 
 std::string for_terminal(const std::string &text) {

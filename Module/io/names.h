@@ -15,6 +15,12 @@ std::string for_file_name(const std::string &text, size_t most);
 // Printable ASCII that no reader of a mesh's header takes for a keyword.
 std::string for_header(const std::string &text, size_t most);
 
+// The text or an attribute's value of an XML element.
+std::string for_xml(const std::string &text);
+
+// The name of an array, which VTK's writers put into XML as it is.
+std::string for_array_name(const std::string &text);
+
 // One line with no control character.
 std::string for_terminal(const std::string &text);
 

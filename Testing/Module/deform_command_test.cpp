@@ -195,12 +195,13 @@ TEST_F(Command, DeformNamesWhatIsWrong) {
               {"--segmentation", "core.nrrd", "--carve", "far.nrrd", "--label-image", "core.nrrd"}),
           2, {"input"});
   put("box.json", R"({"markups": [{"type": "ROI"}]})");
-  refuses(deform_ball({"--pull", pull, "--points", "box.json", "a.json"}), 1, {"box.json", "ROI"});
+  refuses(deform_ball({"--pull", pull, "--points", "box.json", "a.json"}), 1,
+          {"box.json", "no points"});
   put("box.json", R"({"markups": [{"controlPoints": [{"position": [1, 2]}]}]})");
   refuses(deform_ball({"--pull", pull, "--points", "box.json", "a.json"}), 1,
           {"box.json", "markups"});
-  refuses(deform_ball({"--points", "box.json", "a.vtp", "--pull", pull}), 2,
-          {"a.vtp", ".mrk.json"});
+  refuses(deform_ball({"--points", "box.json", "a.stl", "--pull", pull}), 2,
+          {"a.stl", ".mrk.json"});
   for (const Words &wrong : std::vector<Words>{{"--pull-label", "1:0,0,1"},
                                                {"--detach", "1"},
                                                {"--label-image", "a.nrrd"},

@@ -172,7 +172,7 @@ TEST_F(PointsCommand, RefusesPointsThatAreNotFiniteOrNotThere) {
     refuses({command, "none.obj", "out.vtp"}, 1, {"none.obj", "no points"});
     refuses({command, "short.pvd", "out.vtp"}, 1, {"short.pvd", "truncated"});
     refuses({command, "absent.vtp", "out.vtp"}, 1, {"absent.vtp"});
-    refuses({command, "points.txt", "out.vtp"}, 2, {"points.txt", ".mrk.json"});
+    refuses({command, "points.doc", "out.vtp"}, 2, {"points.doc", ".mrk.json"});
     refuses({command, "good.ply", "out.stl"}, 2, {"out.stl", ".vtp"});
     refuses({command, "good.ply", "out.vtp", "-k", "513"}, 2, {"513", "from 1 to 512"});
   }

@@ -107,7 +107,7 @@ std::unique_ptr<Flock> make_flock(const Arguments &arguments, Session &session, 
   hb_agents start{nullptr, nullptr, HB_MEMORY_HOST, asked.agents};
   if (!arguments.input.empty()) {
     session.stage("read", arguments.input, [&](HauberkCall &) {
-      const auto points = read_points(arguments.input);
+      const auto points = read_points(arguments.input, arguments.ras);
       vtkDataArray *given = points->GetPointData()->GetArray(Flock::VelocityName);
       if (given != nullptr && (given->GetNumberOfComponents() != 3 ||
                                given->GetNumberOfTuples() != points->GetNumberOfPoints())) {
@@ -153,7 +153,7 @@ void flock(const Arguments &arguments) {
   const bool is_series = extension_of(arguments.output) == ".pvd";
   if (!is_series && !holds_arrays(arguments.output)) {
     throw WrongCall(arguments.output +
-                    ": the extension must be .vtp or .vtk, or .pvd for a time series");
+                    ": the extension must be .vtp, .vtk or .vtu, or .pvd for a time series");
   }
   if (!is_series && asked.every > 0) {
     throw WrongCall(arguments.output + ": --every is for a time series, whose extension is .pvd");

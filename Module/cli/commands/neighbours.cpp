@@ -52,7 +52,7 @@ void write_table(Path path, const hb_neighbours &found, int64_t queries) {
 void neighbours(const Arguments &arguments) {
   const bool is_table = extension_of(arguments.output) == ".csv";
   if (!is_table && !holds_arrays(arguments.output)) {
-    throw WrongCall(arguments.output + ": the extension must be .vtp, .vtk or .csv");
+    throw WrongCall(arguments.output + ": the extension must be .vtp, .vtk, .vtu or .csv");
   }
   const bool apart = !arguments.queries.empty();
   check_points_name(arguments.input);
@@ -63,7 +63,7 @@ void neighbours(const Arguments &arguments) {
   Session session(arguments);
   const auto read = [&](Path path) {
     vtkSmartPointer<vtkPolyData> points;
-    session.stage("read", path, [&](HauberkCall &) { points = read_points(path); });
+    session.stage("read", path, [&](HauberkCall &) { points = read_points(path, arguments.ras); });
     return points;
   };
   const auto points = read(arguments.input);

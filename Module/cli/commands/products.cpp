@@ -2,13 +2,9 @@
 
 #include "image_output.h"
 #include "io/mesh/meshes.h"
-#include "io/points/markups.h"
+#include "io/mesh/vtk_files.h"
 #include "io/text.h"
 
-#include "itkCarriedMesh.h"
-
-#include <vtkNew.h>
-#include <vtkPoints.h>
 #include <vtkUnstructuredGrid.h>
 
 namespace cli {
@@ -20,9 +16,16 @@ std::string Products::framed(Path path) const {
   if (arguments_.frames == 0) {
     return path;
   }
-  const size_t name = path.size() - std::filesystem::path(path).filename().string().size();
-  return std::string(path).insert(std::min(path.find('.', name + 1), path.size()),
-                                  format("_%03d", frame_));
+  namespace fs = std::filesystem;
+  const std::string number = format("_%03d", frame_);
+  if (const fs::path folder = path; !folder.has_filename()) {
+    const fs::path name = folder.parent_path().filename();
+    return name.empty() || name == "." || name == ".."
+               ? (folder / ("frame" + number) / "").string()
+               : (folder.parent_path().concat(number) / "").string();
+  }
+  const size_t name = path.size() - fs::path(path).filename().string().size();
+  return std::string(path).insert(std::min(path.find('.', name + 1), path.size()), number);
 }
 
 void Products::plan(Path path) {
@@ -54,22 +57,12 @@ Products::Products(const Arguments &arguments, Outputs &outputs)
   add(arguments.transform, check_transform_name);
   add(arguments.lattice, check_lattice_name);
   for (const auto &[from, to] : arguments.meshes) {
-    carried_.push_back({from, to, false, {}, {}});
+    carried_.emplace_back(Carried::Flag::mesh, from, to);
   }
   for (const auto &[from, to] : arguments.points) {
-    const bool is_markups = extension_of(from) == ".json";
-    if (is_markups != (extension_of(to) == ".json") || extension_of(to) == ".stl") {
-      throw WrongCall(
-          to +
-          ": --points writes .mrk.json from .mrk.json, and otherwise .vtp, .vtk, .ply or .obj");
-    }
-    carried_.push_back({from, to, is_markups, {}, {}});
+    carried_.emplace_back(Carried::Flag::points, from, to);
   }
   for (const Carried &carried : carried_) {
-    if (!carried.is_markups) {
-      check_mesh_name(carried.from);
-      check_mesh_name(carried.to);
-    }
     plan(carried.to);
   }
 }
@@ -88,21 +81,7 @@ void Products::prepare(Session &session, const Image &scan, const Image &labels)
     check_image(session, arguments_.label_image, Content::labels, labels);
   }
   for (Carried &carried : carried_) {
-    session.stage("read", carried.from, [&](HauberkCall &) {
-      if (!carried.is_markups) {
-        carried.mesh = read_mesh(carried.from);
-        return;
-      }
-      carried.markups = read_text(carried.from);
-      vtkNew<vtkPoints> points;
-      edit_markups(carried.from, carried.markups,
-                   [&](auto &point) { points->InsertNextPoint(point.data()); });
-      if (points->GetNumberOfPoints() == 0) {
-        throw FileFailure(carried.from, "holds no points");
-      }
-      carried.mesh = vtkSmartPointer<vtkPolyData>::New();
-      carried.mesh->SetPoints(points);
-    });
+    carried.prepare(session, outputs_, arguments_.ras);
   }
 }
 
@@ -185,30 +164,6 @@ void Products::write_images(Session &session, TissueBody &body, const Image &sca
   }
 }
 
-void Products::write_carried(Session &session, TissueBody &body, const Carried &carried) {
-  vtkNew<vtkPolyData> moved;
-  session.stage("resample", carried.from, [&](HauberkCall &call) {
-    itk::hauberk::CarriedMesh(body, *carried.mesh).Update(call, *moved);
-  });
-  session.report.add_carried(framed(carried.to), moved->GetNumberOfPoints(),
-                             carried.mesh->GetNumberOfCells() - moved->GetNumberOfCells());
-
-  // By the difference, so that a point that stays keeps all its digits.
-  vtkIdType number = 0;
-  const auto move = [&](std::array<double, 3> &point) {
-    for (int axis = 0; axis < 3; ++axis) {
-      point[axis] += moved->GetPoint(number)[axis] - carried.mesh->GetPoint(number)[axis];
-    }
-    ++number;
-  };
-  session.stage("write", carried.to, [&](HauberkCall &) {
-    outputs_.write(framed(carried.to), [&](Path file) {
-      carried.is_markups ? write_text(file, edit_markups(carried.from, carried.markups, move))
-                         : write_mesh(file, *moved);
-    });
-  });
-}
-
 void Products::write_hexahedra(Session &session, TissueBody &body, const Image &scan,
                                const Image &labels, const std::vector<hb_label_name> &names) {
   const std::string extension = extension_of(arguments_.lattice);
@@ -243,7 +198,7 @@ void Products::write(Session &session, TissueBody &body, const Image &scan, cons
   frame_ = frame;
   write_images(session, body, scan, labels);
   for (const Carried &carried : carried_) {
-    write_carried(session, body, carried);
+    carried.write(session, outputs_, body, framed(carried.to));
   }
   if (!arguments_.lattice.empty()) {
     write_hexahedra(session, body, scan, labels, names);

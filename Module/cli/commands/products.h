@@ -1,12 +1,11 @@
 // The files that `hauberk deform` makes from a deformed body.
 #pragma once
 
+#include "carried.h"
 #include "cli/output/outputs.h"
 #include "session.h"
 
 #include "itkTissueBody.h"
-
-class vtkPolyData;
 
 namespace cli {
 
@@ -26,22 +25,12 @@ public:
              const Image &labels, const std::vector<hb_label_name> &names, int frame);
 
 private:
-  struct Carried {
-    std::string from;
-    std::string to;
-    bool is_markups;
-    std::string markups; // the file's text
-    vtkSmartPointer<vtkPolyData> mesh;
-  };
-
   void write_images(Session &session, itk::hauberk::TissueBody &body, const Image &scan,
                     const Image &labels);
-  void write_carried(Session &session, itk::hauberk::TissueBody &body, const Carried &carried);
-
   void write_hexahedra(Session &session, itk::hauberk::TissueBody &body, const Image &scan,
                        const Image &labels, const std::vector<hb_label_name> &names);
 
-  // With --frames, the present one's number is in every name.
+  // With --frames, the present one's number is in every name, or a folder's.
   std::string framed(Path path) const;
   void plan(Path path);
 

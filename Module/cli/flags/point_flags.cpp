@@ -5,7 +5,8 @@
 namespace cli {
 namespace {
 
-const char *const points_file = "A mesh file, Slicer's .mrk.json, or a .pvd's last frame";
+const char *const points_file =
+    "Slicer's .mrk.json or .fcsv, a table such as .csv, a mesh file, or a .pvd's last frame";
 
 void add_steering(CLI::App &command, hb_flock_options &options) {
   const auto add = [&](const std::string &flag, double &value, const char *about) {

@@ -7,13 +7,17 @@
 
 #include <vtkCellArray.h>
 #include <vtkCellData.h>
+#include <vtkGenericCell.h>
+#include <vtkNew.h>
 #include <vtkPointData.h>
 #include <vtkPolyData.h>
+#include <vtkUnstructuredGrid.h>
 #include <vtkXMLDataElement.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -33,8 +37,9 @@ void check_count(const std::string &path, double count, double most) {
 
 // The values that a line of a legacy file announces; 0 for any other line.
 double announced_by(const std::string &line) {
-  static const std::set<std::string> sections = {
-      "points", "vertices", "lines", "polygons", "triangle_strips", "point_data", "cell_data"};
+  static const std::set<std::string> sections = {"points",          "cells",      "cell_types",
+                                                 "vertices",        "lines",      "polygons",
+                                                 "triangle_strips", "point_data", "cell_data"};
   static const std::set<std::string> types = {
       "char", "unsigned_char", "short", "unsigned_short", "int",       "unsigned_int",
       "long", "unsigned_long", "float", "double",         "vtkidtype", "vtktypeint64"};
@@ -120,6 +125,24 @@ bool ply_is_whole(const std::string &path) {
   return !file.fail();
 }
 
+// VTK's cells of a fixed size read that many corners, whatever the file gives.
+void check_cell_sizes(const std::string &path, vtkUnstructuredGrid &grid) {
+  std::map<int, vtkIdType> sizes; // by type; 0 for any
+  for (vtkIdType cell = 0; cell < grid.GetNumberOfCells(); ++cell) {
+    const int type = grid.GetCellType(cell);
+    if (sizes.count(type) == 0) {
+      vtkNew<vtkGenericCell> sample;
+      sample->SetCellType(type);
+      sizes[type] = type >= VTK_LAGRANGE_CURVE ? 0 : sample->GetNumberOfPoints();
+    }
+    if (sizes[type] > 0 && grid.GetCells()->GetCellSize(cell) != sizes[type]) {
+      throw FileFailure(
+          path, format("is damaged: cell %lld is of type %d, but has not %lld corners",
+                       static_cast<long long>(cell), type, static_cast<long long>(sizes[type])));
+    }
+  }
+}
+
 } // namespace
 
 void check_ply(const std::string &path) {
@@ -148,26 +171,36 @@ void check_legacy_vtk(const std::string &path) {
   std::ifstream file(path, std::ios::binary);
   std::string line;
   std::getline(std::getline(file, line), line); // the title is any text
+  double untyped = 0; // VTK drops the cells of a grid that ends before their types
   while (std::getline(file, line)) {
     if (std::isalpha(static_cast<unsigned char>(line[0])) != 0 &&
         std::all_of(line.begin(), line.end(), is_text)) {
       check_count(path, announced_by(line), size);
+      const std::string start = lower_case(line.substr(0, 10));
+      untyped = start.rfind("cells ", 0) == 0 ? announced_by(line)
+                : start == "cell_types"       ? 0
+                                              : untyped;
     }
   }
+  check_count(path, untyped, 1); // an empty list has one offset
 }
 
-void check_vtp(const std::string &path, vtkXMLDataElement &root) {
+void check_xml(const std::string &path, vtkXMLDataElement &root) {
   const double count = announced_by(root);
   const bool packed = root.GetAttribute("compressor") != nullptr;
   check_count(path, count, size_of(path) * (packed ? most_deflation : 1));
   check_memory(path, "its points and cells", count * 3 * sizeof(float));
 }
 
-void check_references(const std::string &path, vtkPolyData &mesh) {
+void check_references(const std::string &path, vtkPointSet &mesh) {
+  auto *grid = vtkUnstructuredGrid::SafeDownCast(&mesh);
+  auto *polygons = vtkPolyData::SafeDownCast(&mesh);
   bool sound = true;
-  for (vtkCellArray *cells :
-       {mesh.GetVerts(), mesh.GetLines(), mesh.GetPolys(), mesh.GetStrips()}) {
-    if (cells->GetNumberOfConnectivityIds() > 0) {
+  for (vtkCellArray *cells : grid != nullptr
+                                 ? std::vector{grid->GetCells()}
+                                 : std::vector{polygons->GetVerts(), polygons->GetLines(),
+                                               polygons->GetPolys(), polygons->GetStrips()}) {
+    if (cells != nullptr && cells->GetNumberOfConnectivityIds() > 0) {
       const double *range = cells->GetConnectivityArray()->GetRange();
       sound = sound && cells->IsValid() && range[0] >= 0 &&
               range[1] < static_cast<double>(mesh.GetNumberOfPoints());
@@ -189,6 +222,9 @@ void check_references(const std::string &path, vtkPolyData &mesh) {
       !covers(*mesh.GetCellData(), mesh.GetNumberOfCells())) {
     throw FileFailure(path,
                       "is truncated or damaged: an array lacks values for some points or cells");
+  }
+  if (grid != nullptr) {
+    check_cell_sizes(path, *grid);
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-class vtkPolyData;
+class vtkPointSet;
 class vtkXMLDataElement;
 
 namespace io {
@@ -11,9 +11,9 @@ namespace io {
 void check_ply(const std::string &path);
 void check_stl(const std::string &path);
 void check_legacy_vtk(const std::string &path);
-void check_vtp(const std::string &path, vtkXMLDataElement &root);
+void check_xml(const std::string &path, vtkXMLDataElement &root);
 
 // Refuses a mesh with a cell whose corner is no point, or an array that is too short.
-void check_references(const std::string &path, vtkPolyData &mesh);
+void check_references(const std::string &path, vtkPointSet &mesh);
 
 } // namespace io

@@ -1,15 +1,13 @@
-// 3D Slicer's markups files, .mrk.json: points, lines, angles and curves.
+// 3D Slicer's markups files, .mrk.json. Points, lines, angles and curves bend with the tissue;
+// planes and boxes move and turn with it as a whole.
 #pragma once
 
-#include <array>
-#include <functional>
-#include <string>
+#include "landmarks.h"
+
+#include <memory>
 
 namespace io {
 
-// Calls `visit` with each placed control point of a file's text, in LPS millimetres, and gives the
-// text with the points as `visit` left them. `path` is for errors.
-std::string edit_markups(const std::string &path, const std::string &text,
-                         const std::function<void(std::array<double, 3> &)> &visit);
+std::unique_ptr<Landmarks> read_markups(const std::string &path);
 
 } // namespace io

@@ -1,12 +1,15 @@
 #include "points.h"
 
+#include "io/mesh/appearance.h"
 #include "io/mesh/vtk_faults.h"
 #include "io/paths.h"
 #include "io/text.h"
+#include "listings.h"
 #include "markups.h"
+#include "tables.h"
 
-#include <vtkNew.h>
-#include <vtkPoints.h>
+#include <vtkCellData.h>
+#include <vtkPointData.h>
 #include <vtkXMLDataElement.h>
 #include <vtkXMLUtilities.h>
 
@@ -35,31 +38,19 @@ std::string last_frame(const std::string &path) {
       file = frame->GetAttribute("file");
     }
   }
-  if (file == nullptr || parts != 1 || !is_mesh_extension(extension_of(file))) {
+  if (file == nullptr || parts != 1 || !is_readable_mesh_extension(extension_of(file))) {
     throw FileFailure(path, "is truncated, or no time series that ends in one .vtp file");
   }
   return (std::filesystem::path(path).parent_path() / file).string();
-}
-
-vtkSmartPointer<vtkPolyData> read_markups(const std::string &path) {
-  vtkNew<vtkPoints> points;
-  points->SetDataTypeToDouble();
-  edit_markups(path, read_text(path), [&](auto &point) { points->InsertNextPoint(point.data()); });
-  if (points->GetNumberOfPoints() == 0) {
-    throw FileFailure(path, "holds no points");
-  }
-  auto markups = vtkSmartPointer<vtkPolyData>::New();
-  markups->SetPoints(points);
-  return markups;
 }
 
 } // namespace
 
 void check_points_name(const std::string &path) {
   const std::string extension = extension_of(path);
-  if (!is_mesh_extension(extension) && extension != ".json" && extension != ".pvd") {
-    throw WrongRequest(path,
-                       "points are read from .vtp, .vtk, .stl, .ply, .obj, .mrk.json or .pvd");
+  if (!is_readable_mesh_extension(extension) && !is_landmarks_name(path) && extension != ".pvd") {
+    throw WrongRequest(path, "points are read from .mrk.json, .fcsv, .csv, .tsv, .txt, .vtp, .vtk, "
+                             ".vtu, .stl, .ply, .obj or .pvd");
   }
 }
 
@@ -67,8 +58,37 @@ std::string points_file_of(const std::string &path) {
   return extension_of(path) == ".pvd" ? last_frame(path) : path;
 }
 
-vtkSmartPointer<vtkPolyData> read_points(const std::string &path) {
-  return extension_of(path) == ".json" ? read_markups(path) : read_vertices(points_file_of(path));
+bool is_landmarks_name(const std::string &path) {
+  const std::string extension = extension_of(path);
+  return extension == ".json" || extension == ".fcsv" || extension == ".csv" ||
+         extension == ".tsv" || extension == ".txt";
+}
+
+std::unique_ptr<Landmarks> read_landmarks(const std::string &path, bool ras) {
+  auto landmarks = extension_of(path) == ".json" ? read_markups(path) : read_table(path, ras);
+  if (landmarks->places.points.empty() && landmarks->places.poses.empty()) {
+    throw FileFailure(path, "holds no points");
+  }
+  return landmarks;
+}
+
+vtkSmartPointer<vtkPolyData> read_points(const std::string &path, bool ras) {
+  if (is_landmarks_name(path)) {
+    const auto landmarks = read_landmarks(path, ras);
+    if (landmarks->places.points.empty()) {
+      throw FileFailure(path, "holds no points, but only a plane or an ROI");
+    }
+    return cloud_of(landmarks->places.points);
+  }
+  const Mesh mesh = read_mesh(points_file_of(path));
+  auto points = polygons_of(*mesh.data);
+  if (!points) {
+    points = vtkSmartPointer<vtkPolyData>::New();
+    points->SetPoints(mesh.data->GetPoints());
+    points->GetPointData()->ShallowCopy(mesh.data->GetPointData());
+  }
+  points->GetCellData()->RemoveArray(corner_array); // or an output would repeat points at its seams
+  return points;
 }
 
 void write_series(const std::string &path, const std::vector<Frame> &frames) {
