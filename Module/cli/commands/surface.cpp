@@ -263,7 +263,7 @@ void surface(const Arguments &arguments) {
                       : write_folder(outputs, arguments.output, extension, image, meshes);
     session.commit(outputs);
   });
-  if (extension.empty() && meshes.pieces.size() > 1 && !holds_arrays(arguments.output)) {
+  if (extension.empty() && meshes.pieces.size() > 1 && !holds_labels(arguments.output)) {
     session.warn(arguments.output + " cannot say which of the " +
                  std::to_string(meshes.pieces.size()) +
                  " labels each triangle has; write a .vtp or .vtk, or a folder with --format");

@@ -221,7 +221,7 @@ void add_products(CLI::App &command, Typed &typed, Arguments &arguments) {
   add("--jacobian", arguments.jacobian, "OUT", "The ratio of deformed to scanned volume");
   add("--stress", arguments.stress, "OUT", "The von Mises stress, in kPa");
   add("--mesh", arguments.meshes, "IN OUT", "Carry a mesh along; may be repeated");
-  add("--points", arguments.points, "IN OUT", "Carry Slicer's .mrk.json, or a mesh file's points");
+  add("--points", arguments.points, "IN OUT", "Carry a .mrk.json, .fcsv, .csv or mesh's points");
   add("--lattice", arguments.lattice, "OUT.vtu|inp|feb",
       "Hexahedra, or the whole problem for CalculiX, Abaqus or FEBio");
 }
