@@ -16,6 +16,19 @@ static double largest_coordinate(const hb_affine *to_point, const int64_t size[3
   return largest;
 }
 
+// On an oblique grid, rounding takes points off their edges. Two triangles can come as near as the
+// square of the margin, so that has to be more than the rounding, in voxels.
+static double oblique_margin(const hb_affine *to_index, double float_step) {
+  double rounding = 0;
+  int terms = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double *row = to_index->linear[axis];
+    rounding = fmax(rounding, float_step / 2 * (fabs(row[0]) + fabs(row[1]) + fabs(row[2])));
+    terms += (row[0] != 0) + (row[1] != 0) + (row[2] != 0);
+  }
+  return terms > 3 ? 2 * sqrt(rounding) : 0;
+}
+
 hb_status hb_place_field(hb_context *context, const hb_grid *grid, hb_iso_field *field) {
   field->to_point = hb_affine_of(grid);
   const double largest = largest_coordinate(&field->to_point, grid->size);
@@ -34,7 +47,7 @@ hb_status hb_place_field(hb_context *context, const hb_grid *grid, hb_iso_field 
     }
     const double margin = fmax(1e-3, 4 * float_step / edge);
     resolved &= margin <= 0.5;
-    field->margin[axis] = fmin(margin, 0.5);
+    field->margin[axis] = fmin(fmax(margin, oblique_margin(&to_index, float_step)), 0.5);
     field->size[axis] = grid->size[axis];
     field->stride[axis] = axis == 0 ? 1 : field->stride[axis - 1] * grid->size[axis - 1];
   }

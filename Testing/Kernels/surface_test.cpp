@@ -114,7 +114,10 @@ testing::AssertionResult lies_on_cut_edges(const Mesh &mesh, const Image<long do
     if (cut == cuts.end()) {
       return testing::AssertionFailure() << "point " << point << " has no cut edge of its own";
     }
-    lower[axis] += cut->second.share;
+    const double share = cut->second.share;
+    const double clear = grid.direction[1] != 0 ? 0.02 : 0; // oblique grids keep a wider margin
+    lower[axis] +=
+        std::clamp(index[axis] - lower[axis], std::min(share, 1 - clear), std::max(share, clear));
     const Vector expected = to_point(grid, lower);
     const Vector error = minus(mesh.point(point), expected);
     lower[axis] += cut->second.starts_inside ? 1 : -1;
