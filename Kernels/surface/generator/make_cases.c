@@ -1,14 +1,38 @@
 // Writes the marching-cubes case table, in the layout of cases.h, to the file that it is given.
 //
 // The surface's trace on a cube face depends on that face's four corners alone, so the two cells
-// that share it agree. The traces join into loops, and each loop becomes a fan. A fan's chords stay
-// out of the cube's faces, where they could coincide with the neighbouring cell's.
-#include "surface/cases.h"
+// that share it agree. The traces join into loops, and chords cut each loop into triangles. They
+// stay out of the cube's faces, where they could coincide with the neighbouring cell's.
+//
+// A search chooses the chords. No two triangles of a case may clash, wherever their points lie. Nor
+// may those of two labels in one cell, and two labels that fill a cell must share their wall.
+#include "surface/generator/clashes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #define NO_EDGE (-1)
+#define MOST_LOOPS 512
+#define MOST_CUTS 42 // the ways to cut a loop of seven edges
+#define TRIANGLES 220
+
+typedef struct cut {
+  int triangles[HB_MOST_CELL_TRIANGLES];
+} cut;
+
+typedef struct loop {
+  int inside;
+  int length;
+  int edges[HB_CUBE_EDGES];
+  int mask; // of the edges
+  int twin; // the same loop of the opposite case, or else itself
+  int cut_count;
+  cut cuts[MOST_CUTS];
+} loop;
+
+static loop loops[MOST_LOOPS];
+static int loop_count;
 
 static int edge_end(int edge) { return hb_edge_start(edge) | 1 << hb_edge_axis(edge); }
 
@@ -45,17 +69,38 @@ static void trace_face(int inside, int axis, int side, int next[HB_CUBE_EDGES]) 
   }
 }
 
-static bool can_be_hub(const int next[HB_CUBE_EDGES], int hub) {
-  for (int edge = next[next[hub]]; next[edge] != hub; edge = next[edge]) {
-    if (share_a_face(hub, edge)) {
-      return false;
+// Lists the cuts, by clipping ears off the polygon of the `left` edges. The fans come first.
+static void list_cuts(loop *of, int left, cut so_far) {
+  int corners[HB_CUBE_EDGES];
+  int count = 0;
+  for (int i = 0; i < of->length; ++i) {
+    corners[count] = of->edges[i];
+    count += left >> of->edges[i] & 1;
+  }
+  for (int ear = 1; count >= 3 && ear <= count; ++ear) {
+    const int before = corners[ear - 1];
+    const int after = corners[(ear + 1) % count];
+    if (count == 3 || !share_a_face(before, after)) {
+      so_far.triangles[of->length - count] = 1 << before | 1 << corners[ear % count] | 1 << after;
+      list_cuts(of, left & ~(1 << corners[ear % count]), so_far);
     }
   }
-  return true;
+  for (int i = 0; count < 3 && i <= of->cut_count; ++i) {
+    int alike = 0;
+    for (int pair = 0; i < of->cut_count && pair < (of->length - 2) * (of->length - 2); ++pair) {
+      alike += of->cuts[i].triangles[pair / (of->length - 2)] ==
+               so_far.triangles[pair % (of->length - 2)];
+    }
+    if (alike == of->length - 2) {
+      return;
+    }
+  }
+  if (count < 3) {
+    of->cuts[of->cut_count++] = so_far;
+  }
 }
 
-// Fails if a loop has no hub, or the triangles do not fit in an entry.
-static bool make_case(int inside, uint64_t *entry) {
+static void find_loops(int inside) {
   int next[HB_CUBE_EDGES];
   for (int edge = 0; edge < HB_CUBE_EDGES; ++edge) {
     next[edge] = NO_EDGE;
@@ -63,38 +108,145 @@ static bool make_case(int inside, uint64_t *entry) {
   for (int face = 0; face < 6; ++face) {
     trace_face(inside, face / 2, face % 2, next);
   }
-  *entry = 0;
-  int triangles = 0;
-  bool used[HB_CUBE_EDGES] = {false};
-  for (int hub = 0; hub < HB_CUBE_EDGES; ++hub) {
-    if (next[hub] == NO_EDGE || used[hub] || !can_be_hub(next, hub)) {
+  for (int first = 0, used = 0; first < HB_CUBE_EDGES; ++first) {
+    if (next[first] == NO_EDGE || (used >> first & 1) != 0) {
       continue;
     }
-    used[hub] = used[next[hub]] = true;
-    for (int edge = next[hub]; next[edge] != hub; edge = next[edge]) {
-      if (triangles == HB_MOST_CELL_TRIANGLES) {
-        return false;
+    loop *made = &loops[loop_count];
+    *made = (loop){.inside = inside, .twin = loop_count++};
+    for (int edge = first; (made->mask >> edge & 1) == 0; edge = next[edge]) {
+      made->edges[made->length++] = edge;
+      made->mask |= 1 << edge;
+    }
+    used |= made->mask;
+    list_cuts(made, made->mask, (cut){{0}});
+    for (loop *other = loops; other < made; ++other) {
+      bool reversed = other->inside + inside == HB_CASES - 1 && other->mask == made->mask;
+      for (int i = 0; reversed && i < made->length; ++i) {
+        reversed = next[other->edges[(i + 1) % made->length]] == other->edges[i];
       }
-      used[next[edge]] = true;
-      *entry |= (uint64_t)(hub | edge << 4 | next[edge] << 8) << 12 * triangles++;
+      if (reversed) {
+        memcpy(made->cuts, other->cuts, sizeof made->cuts);
+        made->twin = other->twin;
+        other->twin = loop_count - 1;
+      }
     }
   }
-  *entry |= (uint64_t)triangles << HB_CASE_COUNT_SHIFT;
-  for (int edge = 0; edge < HB_CUBE_EDGES; ++edge) {
-    if (next[edge] != NO_EDGE && !used[edge]) {
-      return false;
+}
+
+static int rank_of(int triangle) {
+  const int a = hb_lowest_bit((uint64_t)triangle);
+  const int b = hb_lowest_bit((uint64_t)(triangle - (1 << a)));
+  const int c = hb_lowest_bit((uint64_t)(triangle - (1 << a) - (1 << b)));
+  return a + b * (b - 1) / 2 + c * (c - 1) * (c - 2) / 6;
+}
+
+static bool cuts_clash(const loop *one, int its_cut, const loop *other, int other_cut) {
+  static char known[2][TRIANGLES][TRIANGLES]; // 1 for apart, and 2 for a clash
+  const bool anywhere = one->inside == other->inside;
+  for (int i = 0; i < one->length - 2; ++i) {
+    for (int j = 0; j < other->length - 2; ++j) {
+      const int a = one->cuts[its_cut].triangles[i];
+      const int b = other->cuts[other_cut].triangles[j];
+      char *answer = &known[anywhere][rank_of(a)][rank_of(b)];
+      if (*answer == 0) {
+        *answer = clash(a, b, anywhere) ? 2 : 1;
+      }
+      if (*answer == 2) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+// For each loop, a bit for each cut that is still possible.
+typedef struct choices {
+  uint64_t open[MOST_LOOPS];
+} choices;
+
+// Strikes out the cuts that clash with all that are left to a loop, and so on from those.
+static bool follow(choices *now, int changed) {
+  const loop *one = &loops[changed];
+  for (int i = 0; i < loop_count; ++i) {
+    const loop *other = &loops[i];
+    if (i == changed || (one->inside != other->inside && (one->inside & other->inside) != 0)) {
+      continue;
+    }
+    uint64_t kept = i == one->twin ? now->open[i] & now->open[changed] : 0;
+    for (uint64_t own = i == one->twin ? 0 : now->open[changed]; own != 0; own &= own - 1) {
+      for (uint64_t left = now->open[i] & ~kept; left != 0; left &= left - 1) {
+        const int tried = hb_lowest_bit(left);
+        kept |= (uint64_t)!cuts_clash(one, hb_lowest_bit(own), other, tried) << tried;
+      }
+    }
+    if (kept != now->open[i]) {
+      now->open[i] = kept;
+      if (kept == 0 || !follow(now, i)) {
+        return false;
+      }
     }
   }
   return true;
 }
 
-int main(int argc, char **argv) {
-  uint64_t entries[HB_CASES];
-  for (int inside = 0; inside < HB_CASES; ++inside) {
-    if (!make_case(inside, &entries[inside])) {
-      (void)fprintf(stderr, "case %d cannot be triangulated\n", inside);
-      return 1;
+// Leaves one cut to each loop from `first` on.
+static bool choose(choices *now, int first) {
+  while (first < loop_count && hb_ones_in(now->open[first]) == 1) {
+    ++first;
+  }
+  for (uint64_t left = first < loop_count ? now->open[first] : 0; left != 0; left &= left - 1) {
+    choices tried = *now;
+    tried.open[first] = (uint64_t)1 << hb_lowest_bit(left);
+    if (follow(&tried, first) && choose(&tried, first)) {
+      *now = tried;
+      return true;
     }
+  }
+  return first == loop_count;
+}
+
+static bool search(choices *now) {
+  for (int i = 0; i < loop_count; ++i) {
+    for (int tried = 0; tried < loops[i].cut_count; ++tried) {
+      now->open[i] |= (uint64_t)!cuts_clash(&loops[i], tried, &loops[i], tried) << tried;
+    }
+  }
+  bool possible = true;
+  for (int i = 0; possible && i < loop_count; ++i) {
+    possible = now->open[i] != 0 && follow(now, i);
+  }
+  return possible && choose(now, 0);
+}
+
+// A triangle's corners come in the order of its loop.
+static uint64_t with_loop(uint64_t entry, const loop *added, const cut *chosen) {
+  for (int triangle = 0; triangle < added->length - 2; ++triangle) {
+    int shift = 12 * hb_case_triangles(entry);
+    for (int i = 0; i < added->length; ++i) {
+      if ((chosen->triangles[triangle] >> added->edges[i] & 1) != 0) {
+        entry |= (uint64_t)added->edges[i] << shift;
+        shift += 4;
+      }
+    }
+    entry += (uint64_t)1 << HB_CASE_COUNT_SHIFT;
+  }
+  return entry;
+}
+
+int main(int argc, char **argv) {
+  for (int inside = 0; inside < HB_CASES; ++inside) {
+    find_loops(inside);
+  }
+  choices chosen = {{0}};
+  if (!search(&chosen)) {
+    (void)fputs("the cases cannot be triangulated\n", stderr);
+    return 1;
+  }
+  uint64_t entries[HB_CASES] = {0};
+  for (int i = 0; i < loop_count; ++i) {
+    uint64_t *entry = &entries[loops[i].inside];
+    *entry = with_loop(*entry, &loops[i], &loops[i].cuts[hb_lowest_bit(chosen.open[i])]);
   }
   FILE *file = argc == 2 ? fopen(argv[1], "w") : NULL;
   if (file == NULL) {
