@@ -64,6 +64,8 @@ typedef struct hb_rim {
   int32_t points[2 * HB_FAN_ROOM];
   int count;
   int last_of_a;
+  int32_t a, b;
+  int32_t age; // the greatest of these points'
   float edge[3];
   float x[HB_FAN_ROOM + 1], y[HB_FAN_ROOM + 1], z[HB_FAN_ROOM + 1]; // from a; the first comes again
 } hb_rim;
@@ -74,6 +76,8 @@ HB_SHARED bool hb_find_rim(const hb_fans *fans, int32_t a, int32_t b, hb_rim *ri
   const int of_a = fans->bids[a].valence;
   const int of_b = fans->bids[b].valence;
   HB_ASSERT(a != b && of_a <= HB_FAN_ROOM && of_b <= HB_FAN_ROOM);
+  rim->a = a;
+  rim->b = b;
   rim->count = of_a + of_b - 4;
   rim->last_of_a = of_a - 2;
   if (rim->count < 3 || rim->count > HB_FAN_ROOM) {
@@ -99,7 +103,10 @@ typedef struct hb_level_plane {
   double level;
 } hb_level_plane;
 
-HB_SHARED hb_level_plane hb_measure_rim(const hb_fans *fans, int32_t a, int32_t b, hb_rim *rim) {
+HB_SHARED hb_level_plane hb_measure_rim(const hb_fans *fans, hb_rim *rim) {
+  const int32_t a = rim->a;
+  const int32_t b = rim->b;
+  int32_t age = HB_MAX(fans->sites[a].age, fans->sites[b].age);
   const float *origin = fans->sites[a].at;
   double sums[2][3] = {{0, 0, 0}, {0, 0, 0}}; // over a's triangles, and over b's
   double u[3];
@@ -115,6 +122,7 @@ HB_SHARED hb_level_plane hb_measure_rim(const hb_fans *fans, int32_t a, int32_t 
   for (int end = 0; end < 2; ++end) {
     for (; i <= (end == 0 ? rim->last_of_a : rim->count); ++i) {
       const float *at = fans->sites[rim->points[i]].at;
+      age = HB_MAX(age, fans->sites[rim->points[i]].age);
       const double v[3] = {(double)at[0] - origin[0], (double)at[1] - origin[1],
                            (double)at[2] - origin[2]};
       double facing[3];
@@ -125,6 +133,7 @@ HB_SHARED hb_level_plane hb_measure_rim(const hb_fans *fans, int32_t a, int32_t 
       rim->z[i] = (float)(u[2] = v[2]);
     }
   }
+  rim->age = age;
   rim->x[0] = (float)u[0];
   rim->y[0] = (float)u[1];
   rim->z[0] = (float)u[2];
@@ -148,9 +157,10 @@ HB_SHARED hb_quadric hb_edge_quadric(const hb_site *a, const hb_site *b, const f
       p.constant + q.constant};
 }
 
-// The cheapest place in the plane, from a. It is not finite where the rim encloses no area.
+// The cheapest place in the plane, from a. It is not finite where the rim encloses no area. It is
+// also in the `second` plane, unless that is null.
 HB_SHARED void hb_best_place(const hb_quadric *q, const float edge[3], const hb_level_plane *plane,
-                             double place[3]) {
+                             const hb_level_plane *second, double place[3]) {
   const double pull = (double)hb_middle_weight * hb_trace(q);
   const double xx = q->xx + pull, yy = q->yy + pull, zz = q->zz + pull;
   const double xy = q->xy, xz = q->xz, yz = q->yz;
@@ -175,6 +185,32 @@ HB_SHARED void hb_best_place(const hb_quadric *q, const float edge[3], const hb_
   for (int axis = 0; axis < 3; ++axis) {
     place[axis] += step * way[axis];
   }
+  if (second != NULL) {
+    double along[3]; // the first plane
+    for (int row = 0; row < 3; ++row) {
+      along[row] = hb_dot_d(adjugate[row], second->normal);
+    }
+    hb_add_scaled_d(along, way, -hb_dot_d(plane->normal, along) / gain);
+    hb_add_scaled_d(place, along,
+                    (second->level - hb_dot_d(second->normal, place)) /
+                        hb_dot_d(second->normal, along));
+  }
+}
+
+// The same for twins, which keep the volumes on both sides of their wall. Only where the two
+// surfaces part does that take two planes.
+HB_SHARED void hb_best_twin_place(const hb_quadric *q, const float edge[3],
+                                  const hb_level_plane planes[2], double place[3]) {
+  hb_level_plane wall = planes[0];
+  hb_level_plane gap = planes[0];
+  hb_add_scaled_d(wall.normal, planes[1].normal, -1);
+  hb_add_scaled_d(gap.normal, planes[1].normal, 1);
+  wall.level -= planes[1].level;
+  gap.level += planes[1].level;
+  double seam[3];
+  hb_cross_d(wall.normal, gap.normal, seam);
+  const bool parting = hb_length_d(seam) > 0.02 * hb_squared_length_d(wall.normal);
+  hb_best_place(q, edge, &wall, parting ? &gap : NULL, place);
 }
 
 // Whether every triangle keeps its side and a shape, when its end of the edge moves to `place`.
@@ -222,8 +258,20 @@ HB_SHARED bool hb_triangles_hold(const hb_rim *rim, const float place[3], const 
   return broken == 0;
 }
 
-// Makes `kept` the merged point of the rim, and takes `gone` out of every fan.
-HB_SHARED void hb_merge_fans(const hb_fans *fans, const hb_rim *rim, int32_t kept, int32_t gone) {
+// Makes `a` the merged point of the rim, and takes `b` out of every fan.
+HB_SHARED void hb_merge_fans(const hb_fans *fans, const hb_rim *rim, const float at[3],
+                             const hb_quadric *quadric, int32_t age) {
+  const int32_t kept = rim->a;
+  const int32_t gone = rim->b;
+  hb_site *site = &fans->sites[kept];
+  const hb_record record = {{site->at[0], site->at[1], site->at[2]},
+                            site->quadric,
+                            rim->points[rim->last_of_a],
+                            site->age,
+                            site->absorbed};
+  static_assert(sizeof record <= sizeof(hb_fan), "a record takes the room of a fan");
+  memcpy(fans->fans[gone], &record, sizeof record);
+  *site = (hb_site){{at[0], at[1], at[2]}, *quadric, site->leeway, age, gone};
   for (int i = 0; i < rim->count; ++i) {
     hb_bid *bid = &fans->bids[rim->points[i]];
     int32_t *fan = fans->fans[rim->points[i]];
@@ -252,7 +300,7 @@ HB_SHARED void hb_merge_fans(const hb_fans *fans, const hb_rim *rim, int32_t kep
   }
   memcpy(fans->fans[kept], rim->points, sizeof(hb_fan));
   fans->bids[kept] = (hb_bid){.valence = (uint8_t)rim->count, .state = HB_MERGED};
-  fans->bids[gone].state = HB_GONE;
+  fans->bids[gone] = (hb_bid){.partner = rim->points[0], .state = HB_GONE};
 }
 
 #endif

@@ -1,313 +1,185 @@
-// Decimation by edge collapse, in rounds instead of from a priority queue.
-//
-// Bid: each point names its cheapest edge. Plan: each part sets a bar that the cheaper bids pass.
-// Collapse: each zone (fans.h) takes its bids that pass, in storage order. Mend: each part takes
-// those that reached beyond their zone. No step depends on how threads share the work.
-#include "hauberk/finish.h"
+// Decimation by a share of each part, and to a budget for the whole mesh.
+#include "mesh/decimate.h"
 
-#include "mesh/collapse.h"
+#include "mesh/fans.h"
+#include "mesh/groups.h"
 #include "mesh/rings.h"
+#include "mesh/specks.h"
 
-// The share of the bids that pass a round's bar. Fewer make more rounds, and a closer mesh.
-static const double passing_share = 0.4;
+#include <inttypes.h>
 
-// About one passing bid in this many finds both its ends still there.
-static const double bids_per_collapse = 1.6;
+// A piece needs at least four triangles, so more pieces than this would take over half the budget.
+#define BUDGET_PER_PIECE 8
 
-// A collapse waits for a later round when its real cost is more than this many times the bar.
-static const float cost_allowance = 2;
+// The share of a part's volume that its specks may take with them.
+static const double spare_volume = 0.02;
 
-// A reduction of 0.8 takes about ten rounds. This many only find the last collapses one by one.
-#define MOST_ROUNDS 200
+typedef struct decimation {
+  hb_decimate_options options;
+  hb_draft draft; // a copy in host memory, so that a failure leaves the mesh as it was
+  hb_part *parts; // the draft's
+  bool parts_known;
+  int passes; // so far
+} decimation;
 
-// Costs are ranked by a float's exponent and first three digits.
-#define RANK_SHIFT 20
-#define RANKS (1 << (31 - RANK_SHIFT))
-
-typedef enum outcome { MADE, REFUSED, DEARER, BEYOND } outcome;
-
-static uint32_t rank_of(float cost) {
-  uint32_t bits;
-  memcpy(&bits, &cost, sizeof bits);
-  return (bits >> RANK_SHIFT) % RANKS;
-}
-
-HB_SHARED bool has_point(const hb_zone *zone, int32_t point) {
-  return (uint32_t)(point - zone->first) < (uint32_t)(zone->end - zone->first);
-}
-
-HB_SHARED bool has_bin(const hb_zone *zone, int32_t bin) {
-  return bin >= zone->first_bin && bin < zone->end_bin;
-}
-
-HB_SHARED bool same_place(const float a[3], const float b[3]) {
-  return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-}
-
-// The points that are left lie scattered in memory, but near their neighbours on the list.
-HB_SHARED void look_ahead(const hb_fans *fans, const int32_t *list, int32_t at, int32_t count) {
-  const int32_t point = list[HB_MIN(at + 96, count - 1)];
-  HB_PREFETCH(&fans->sites[point]);
-  HB_PREFETCH(&fans->fans[point]);
-  HB_PREFETCH(&fans->bids[point]);
-}
-
-// Collapses the edge that `a` bid for. Unless it is `alone` in its part, it touches only the zone.
-HB_SHARED outcome collapse(const hb_fans *fans, const hb_zone *zone, bool alone, int32_t a,
-                           hb_rim *rim) {
-  const int32_t b = fans->bids[a].partner;
-  if (!hb_find_rim(fans, a, b, rim)) {
-    return REFUSED;
+// Sorts the stored points and triangles by part again, after the parts were taken as one.
+static hb_status regroup(hb_context *context, const hb_fans *fans, decimation *work) {
+  const hb_memory host = HB_MEMORY_HOST;
+  const hb_mesh *mesh = &fans->mesh;
+  hb_mesh mixed = *mesh;
+  int32_t *owners = NULL;
+  int32_t *numbers = NULL;
+  HB_SCRATCH(context, host, owners, mesh->point_count);
+  HB_SCRATCH(context, host, numbers, mesh->point_count);
+  HB_TRY(hb_scratch(context, host, hb_mesh_triangle_bytes(mesh), &mixed.triangles));
+  HB_TRY(hb_copy_mesh(context, &mixed, mesh));
+  for (int64_t point = 0; point < mesh->point_count; ++point) {
+    owners[point] = (int32_t)hb_part_of_point(&work->draft, fans->sources[fans->stored[point]]);
   }
-  const uint32_t beyond = ~hb_places_within(rim->points, zone->first, zone->end - 1);
-  if (!alone && (beyond & ((1U << rim->count) - 1)) != 0) {
-    return BEYOND;
-  }
-  const hb_site *site = &fans->sites[a];
-  const hb_level_plane plane = hb_measure_rim(fans, a, b, rim);
-  const hb_quadric sum = hb_edge_quadric(site, &fans->sites[b], rim->edge);
-  double best[3];
-  hb_best_place(&sum, rim->edge, &plane, best);
-  float at[3];
-  float place[3];
-  double change = -plane.level;
-  for (int axis = 0; axis < 3; ++axis) {
-    at[axis] = (float)(site->at[axis] + best[axis]);
-    place[axis] = at[axis] - site->at[axis];
-    change += plane.normal[axis] * ((double)at[axis] - site->at[axis]);
-  }
-  const uint64_t hash = hb_hash_place(at);
-  HB_PREFETCH(hb_first_slot(fans, zone, hash));
-  const hb_quadric merged = hb_quadric_from(sum, place);
-  if (!(fabs(change) <= site->leeway && merged.constant < HUGE_VALF) ||
-      !hb_triangles_hold(rim, place, plane.normal)) {
-    return REFUSED;
-  }
-  if (merged.constant > cost_allowance * zone->model->bar) {
-    fans->bids[a].cost = merged.constant;
-    return DEARER;
-  }
-
-  int32_t kept = a;
-  const int32_t bin = hb_bin_of(zone->model, at);
-  if (!has_bin(zone, bin)) {
-    while (!has_point(zone, b)) {
-      ++zone;
+  hb_part *parts = work->parts;
+  for (int placing = 0; placing < 2; ++placing) {
+    int64_t points = 0;
+    int64_t triangles = 0;
+    for (hb_part *part = parts; part < parts + work->draft.part_count; ++part) {
+      const hb_part counted = *part;
+      *part = (hb_part){part->label, part->voxels, points, 0, triangles, 0};
+      points += counted.point_count;
+      triangles += counted.triangle_count;
     }
-    if (!has_bin(zone, bin)) {
-      return REFUSED;
-    }
-    kept = b;
-  }
-  if (!same_place(at, site->at) && !same_place(at, fans->sites[b].at) &&
-      !hb_claim_place(fans, zone, hash)) {
-    return REFUSED;
-  }
-  HB_ASSERT(has_point(zone, kept) || alone);
-  memcpy(fans->sites[kept].at, at, sizeof at);
-  fans->sites[kept].quadric = merged;
-  hb_merge_fans(fans, rim, kept, kept == a ? b : a);
-  return MADE;
-}
-
-// Makes up to `quota` collapses from the zone's list, and leaves on it those that reach beyond.
-HB_SHARED int32_t collapse_listed(const hb_fans *fans, hb_zone *zone, bool alone, int32_t quota) {
-  int32_t *list = fans->list + zone->first;
-  int32_t left = 0;
-  int32_t made = 0;
-  hb_rim rim = {0};
-  for (int32_t i = 0; i < zone->listed && made < quota; ++i) {
-    look_ahead(fans, list, i, zone->listed);
-    const int32_t point = list[i];
-    hb_bid *bid = &fans->bids[point];
-    if (bid->state < HB_STALE || bid->cost > zone->model->bar) {
-      continue;
-    }
-    const bool in_reach = alone || has_point(zone, bid->partner);
-    if (in_reach && fans->bids[bid->partner].state < HB_STALE) {
-      continue;
-    }
-    const outcome result = in_reach ? collapse(fans, zone, alone, point, &rim) : BEYOND;
-    made += result == MADE;
-    if (result == BEYOND) {
-      list[left++] = point;
-    } else if (result == REFUSED) {
-      bid->refused |= (uint16_t)(1U << hb_place_in(fans->fans[point], bid->partner));
-      bid->state = HB_STALE;
-    }
-  }
-  zone->listed = left;
-  return made;
-}
-
-// Lists the zone's points that have a bid.
-HB_SHARED void bid_zone(void *data, int64_t which, int64_t next, int worker) {
-  (void)next;
-  (void)worker;
-  const hb_fans *fans = data;
-  hb_zone *zone = &fans->zones[which];
-  int32_t *list = fans->list + zone->first;
-  const int32_t end = zone->model->wanted > 0 ? zone->end : zone->first;
-  int32_t free_points = 0;
-  for (int32_t point = zone->first; point < end; ++point) {
-    list[free_points] = point;
-    free_points += fans->bids[point].state >= HB_MERGED;
-  }
-  int32_t listed = 0;
-  for (int32_t i = 0; i < free_points; ++i) {
-    look_ahead(fans, list, i, free_points);
-    const int32_t point = list[i];
-    hb_bid *bid = &fans->bids[point];
-    if (bid->state != HB_FRESH) {
-      const int32_t *fan = fans->fans[point];
-      uint32_t later = hb_places_within(fan, point, INT32_MAX);
-      float least = HUGE_VALF;
-      int32_t partner = point;
-      for (later &= ((1U << bid->valence) - 1) & ~(uint32_t)bid->refused; later != 0;
-           later &= later - 1) {
-        const int32_t other = fan[hb_lowest_bit(later)];
-        const float cost = hb_edge_cost(&fans->sites[point], &fans->sites[other]);
-        partner = cost < least ? other : partner;
-        least = cost < least ? cost : least;
+    for (int64_t point = 0; point < mesh->point_count; ++point) {
+      hb_part *part = &parts[owners[point]];
+      numbers[point] = (int32_t)(part->first_point + part->point_count++);
+      if (placing) {
+        memcpy(mesh->points + 3 * (int64_t)numbers[point], fans->sites[fans->stored[point]].at,
+               sizeof fans->sites->at);
       }
-      bid->cost = least;
-      bid->partner = partner;
-      bid->state = HB_FRESH;
     }
-    list[listed] = point;
-    listed += bid->cost < HUGE_VALF;
-  }
-  zone->listed = listed;
-}
-HB_DEFINE_VECTORISED(bid_zone)
-
-// Sets the bar from a sample of the bids, and shares the wanted collapses among the zones.
-static void plan_part(void *data, int64_t which, int64_t next, int worker) {
-  (void)next;
-  (void)worker;
-  const hb_fans *fans = data;
-  hb_shrinking_part *model = fans->largest_first[which];
-  hb_zone *const end = model->zones + model->zone_count;
-  int32_t bids = 0;
-  for (hb_zone *zone = model->zones; zone < end; ++zone) {
-    bids += zone->listed;
-    zone->quota = 0;
-  }
-  if (bids == 0) {
-    model->wanted = 0;
-    return;
-  }
-  const int32_t stride = HB_CLAMP(bids / 1024, 1, 61);
-  int32_t counts[RANKS] = {0};
-  for (const hb_zone *zone = model->zones; zone < end; ++zone) {
-    for (int32_t i = 0; i < zone->listed; i += stride) {
-      ++counts[rank_of(fans->bids[fans->list[zone->first + i]].cost)];
+    for (int64_t triangle = 0; triangle < mesh->triangle_count; ++triangle) {
+      hb_part *part = &parts[owners[hb_corner_point(&mixed, 3 * triangle)]];
+      const int64_t place = part->first_triangle + part->triangle_count++;
+      for (int corner = 0; placing && corner < 3; ++corner) {
+        hb_store_corner(mesh, 3 * place + corner,
+                        numbers[hb_corner_point(&mixed, 3 * triangle + corner)]);
+      }
     }
-  }
-  // The last few collapses are not worth many rounds.
-  const double aim =
-      fmin(passing_share * bids, fmax(bids_per_collapse * model->wanted, bids / 32.0)) / stride;
-  uint32_t rank = 0;
-  int32_t passing = counts[0];
-  while (passing == 0 || passing < aim) {
-    passing += counts[++rank];
-  }
-  const uint32_t bar = ((rank + 1) << RANK_SHIFT) - 1;
-  memcpy(&model->bar, &bar, sizeof bar);
-
-  int64_t so_far = 0;
-  for (hb_zone *zone = model->zones; zone < end; ++zone) {
-    const int64_t shared_out = so_far * model->wanted / passing;
-    for (int32_t i = 0; i < zone->listed; i += stride) {
-      so_far += fans->bids[fans->list[zone->first + i]].cost <= model->bar;
-    }
-    zone->quota = (int32_t)(so_far * model->wanted / passing - shared_out);
-  }
-}
-
-HB_SHARED void collapse_zone(void *data, int64_t which, int64_t next, int worker) {
-  (void)next;
-  (void)worker;
-  const hb_fans *fans = data;
-  hb_zone *zone = &fans->zones[which];
-  zone->quota = collapse_listed(fans, zone, false, zone->quota);
-}
-HB_DEFINE_VECTORISED(collapse_zone)
-
-HB_SHARED void mend_part(void *data, int64_t which, int64_t next, int worker) {
-  (void)next;
-  (void)worker;
-  const hb_fans *fans = data;
-  hb_shrinking_part *model = fans->largest_first[which];
-  for (int32_t i = 0; i < model->zone_count; ++i) {
-    model->wanted -= model->zones[i].quota;
-  }
-  for (int32_t i = 0; i < model->zone_count; ++i) {
-    model->wanted -= collapse_listed(fans, &model->zones[i], true, model->wanted);
-  }
-}
-HB_DEFINE_VECTORISED(mend_part)
-
-static int64_t still_wanted(const hb_fans *fans) {
-  int64_t wanted = 0;
-  for (int64_t i = 0; i < fans->model_count; ++i) {
-    wanted += fans->models[i].wanted;
-  }
-  return wanted;
-}
-
-static hb_status run_rounds(hb_context *context, hb_fans *fans, double reduction) {
-  for (hb_shrinking_part *model = fans->models; model < fans->models + fans->model_count; ++model) {
-    model->wanted = (int32_t)(reduction * (double)model->part.triangle_count / 2);
-  }
-  const int64_t all = still_wanted(fans);
-  for (int round = 0; round < MOST_ROUNDS && still_wanted(fans) > 0; ++round) {
-    HB_TRY(hb_progress(context, 1 - (double)still_wanted(fans) / (double)all));
-    hb_parallel_quietly(context, fans->zone_count, 1, HB_VECTORISED(context, bid_zone), fans);
-    hb_parallel_quietly(context, fans->model_count, 1, plan_part, fans);
-    hb_parallel_quietly(context, fans->zone_count, 1, HB_VECTORISED(context, collapse_zone), fans);
-    hb_parallel_quietly(context, fans->model_count, 1, HB_VECTORISED(context, mend_part), fans);
   }
   return HB_OK;
 }
 
-// Lowers the counts of `mesh`, which is in host memory, and writes its parts.
-static hb_status reduce(hb_context *context, const hb_draft *draft, double reduction, hb_mesh *mesh,
-                        hb_part *parts) {
+// With equal weights, a part's share of a budget would grow as the 2/3 power of its triangles.
+// These make it the square root, which keeps the shape of a small part.
+static hb_status weigh_parts(hb_context *context, const hb_draft *draft, float **weights) {
+  HB_SCRATCH(context, HB_MEMORY_HOST, *weights, draft->part_count);
+  for (int64_t i = 0; i < draft->part_count; ++i) {
+    const int64_t own = HB_MAX(draft->parts[i].triangle_count, 1);
+    (*weights)[i] = (float)sqrt((double)draft->mesh.triangle_count / (double)own);
+  }
+  return HB_OK;
+}
+
+// One pass, towards the budget or by the reduction.
+static hb_status reduce(hb_context *context, decimation *work, bool to_budget) {
+  hb_draft *draft = &work->draft;
+  const bool joint = work->options.joint;
+  int32_t *groups = NULL;
+  float *weights = NULL;
+  if (!joint) {
+    HB_TRY(hb_find_groups(context, draft, work->parts_known, &groups));
+  }
+  if (to_budget) {
+    HB_TRY(weigh_parts(context, draft, &weights));
+  }
+  const hb_fan_options options = {joint || to_budget, joint, weights};
   hb_fans fans;
-  HB_TRY(hb_make_fans(context, draft, &fans));
-  hb_stage(context, 0.3, 0.95);
-  HB_TRY(run_rounds(context, &fans, reduction));
-  hb_store_fans(context, &fans);
-  *mesh = fans.mesh;
+  HB_TRY(hb_make_fans(context, draft, &options, &fans));
+  fans.groups = groups;
+  for (hb_shrinking_part *model = fans.models; model < fans.models + fans.model_count; ++model) {
+    const int64_t count = model->part.triangle_count;
+    model->wanted = to_budget ? (int32_t)hb_divide_up(count - work->options.triangles, 2)
+                              : (int32_t)(work->options.reduction * (double)count / 2);
+  }
+  hb_stage(context, 0.3, 0.8);
+  HB_TRY(hb_run_rounds(context, &fans));
+  hb_stage(context, 0.8, 1);
+  HB_TRY(hb_store_without_clashes(context, &fans, draft->reach));
+  draft->mesh = fans.mesh;
+  if (fans.model_count < draft->part_count) {
+    return regroup(context, &fans, work);
+  }
   for (int64_t i = 0; i < fans.model_count; ++i) {
-    parts[i] = fans.models[i].part;
+    const hb_part left = fans.models[i].part;
+    work->parts[i] = (hb_part){work->parts[i].label, work->parts[i].voxels, left.first_point,
+                               left.point_count,     left.first_triangle,   left.triangle_count};
   }
   return HB_OK;
 }
 
-// A call of its own, so that the fans' memory goes back before the normals need theirs.
-static hb_status reduce_apart(hb_context *context, const hb_draft *draft, double reduction,
-                              hb_mesh *mesh, hb_part *parts) {
-  return HB_CALL(context, reduce(context, draft, reduction, mesh, parts));
+// A call of its own, so that the fans' memory goes back before the next step needs its own.
+static hb_status reduce_apart(hb_context *context, decimation *work, bool to_budget) {
+  const double pass = work->passes++;
+  hb_stage(context, 1 - 1 / (1 + 9 * pass), 1 - 1 / (10 + 9 * pass));
+  work->draft.parts = work->parts;
+  return HB_CALL(context, reduce(context, work, to_budget));
 }
 
-static hb_status decimate(hb_context *context, hb_mesh *mesh, hb_part *parts, int64_t part_count,
-                          const hb_decimate_options *given) {
-  hb_decimate_options options = hb_decimate_defaults();
-  HB_TRY(hb_load_options(context, &options, given));
-  double reduction = options.reduction;
-  HB_TRY(parts == NULL ? hb_mesh_check(context, mesh)
-                       : hb_parts_check(context, mesh, parts, part_count));
-  if (!(reduction >= 0 && reduction <= 1)) {
+static hb_status refuse_budget(hb_context *context, const decimation *work, int64_t pieces) {
+  const hb_mesh *mesh = &work->draft.mesh;
+  const int64_t handles = pieces - (2 * mesh->point_count - mesh->triangle_count) / 4;
+  return HB_FAIL(context, HB_ERROR_DATA,
+                 "a budget of %" PRId64 " triangles is too small: the mesh needs about %" PRId64
+                 " to keep its pieces (%" PRId64 "), the holes through them (%" PRId64
+                 ")%s without crossing itself",
+                 work->options.triangles, mesh->triangle_count, pieces, HB_MAX(handles, 0),
+                 work->options.joint ? ", its borders and its shared walls" : " and its borders");
+}
+
+// A new pass starts from fresh quadrics, and so finds a few collapses that the last refused.
+static hb_status meet_budget(hb_context *context, decimation *work) {
+  const int64_t budget = work->options.triangles;
+  const hb_mesh *mesh = &work->draft.mesh;
+  hb_specks specks = {0, 0, NULL};
+  HB_SCRATCH(context, HB_MEMORY_HOST, specks.spare, work->draft.part_count);
+  for (int64_t i = 0; i < work->draft.part_count; ++i) {
+    specks.spare[i] = spare_volume;
+  }
+  HB_TRY(hb_drop_specks(context, budget / BUDGET_PER_PIECE, &work->draft, work->parts, &specks));
+  while (mesh->triangle_count > budget) {
+    const int64_t before = mesh->triangle_count;
+    HB_TRY(reduce_apart(context, work, true));
+    const int64_t excess = mesh->triangle_count - budget;
+    if (before - mesh->triangle_count < excess / 16 + 1 && excess > 0) {
+      const int64_t pieces = specks.left;
+      HB_TRY(hb_drop_specks(context, pieces - hb_divide_up(excess, 4), &work->draft, work->parts,
+                            &specks));
+      if (specks.left >= pieces) {
+        return refuse_budget(context, work, specks.left);
+      }
+    }
+  }
+  if (specks.dropped > 0) {
+    hb_warn(context,
+            "the %" PRId64 " smallest of %" PRId64 " pieces, under %g %% of any part's volume, "
+            "were left out to keep within %" PRId64 " triangles",
+            specks.dropped, specks.dropped + specks.left, 100 * spare_volume, budget);
+  }
+  return HB_OK;
+}
+
+hb_status hb_check_decimation(hb_context *context, const hb_decimate_options *options) {
+  if (!(options->reduction >= 0 && options->reduction <= 1)) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT, "the reduction must be from 0 to 1, not %g",
-                   reduction);
+                   options->reduction);
   }
-  if (options.triangles > 0 && options.triangles < mesh->triangle_count) {
-    const double kept = (double)(options.triangles - 2 * HB_MAX(part_count, 1));
-    reduction = HB_CLAMP(1 - kept / (double)mesh->triangle_count, reduction, 1);
+  if (options->triangles < 0) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT,
+                   "the budget of triangles must be 0, for none, or more, not %" PRId64,
+                   options->triangles);
   }
-  // The work is done on copies, so that a failure leaves the mesh as it was.
+  return HB_OK;
+}
+
+static hb_status start(hb_context *context, const hb_mesh *mesh, const hb_part *parts,
+                       int64_t part_count, decimation *work) {
   const hb_memory host = HB_MEMORY_HOST;
   hb_mesh local = *mesh;
   local.memory = host;
@@ -315,28 +187,45 @@ static hb_status decimate(hb_context *context, hb_mesh *mesh, hb_part *parts, in
   HB_TRY(hb_scratch(context, host, hb_mesh_point_bytes(mesh), (void **)&local.points));
   HB_TRY(hb_scratch(context, host, hb_mesh_triangle_bytes(mesh), &local.triangles));
   HB_TRY(hb_copy_mesh(context, &local, mesh));
-  hb_draft draft;
-  HB_TRY(hb_start_draft(context, &local, parts, part_count, &draft));
-  if (reduction == 0 || mesh->triangle_count == 0) {
+  HB_TRY(hb_start_draft(context, &local, parts, part_count, &work->draft));
+  HB_SCRATCH(context, host, work->parts, work->draft.part_count);
+  memcpy(work->parts, work->draft.parts, (size_t)work->draft.part_count * sizeof *work->parts);
+  return HB_OK;
+}
+
+static hb_status decimate(hb_context *context, hb_mesh *mesh, hb_part *parts, int64_t part_count,
+                          const hb_decimate_options *given) {
+  decimation work = {.options = hb_decimate_defaults(), .parts_known = parts != NULL};
+  HB_TRY(hb_load_options(context, &work.options, given));
+  HB_TRY(parts == NULL ? hb_mesh_check(context, mesh)
+                       : hb_parts_check(context, mesh, parts, part_count));
+  HB_TRY(hb_check_decimation(context, &work.options));
+  HB_TRY(start(context, mesh, parts, part_count, &work));
+  const int64_t budget = work.options.triangles > 0 ? work.options.triangles : INT64_MAX;
+  const double reduction = mesh->triangle_count > 0 ? work.options.reduction : 0;
+  hb_mesh *local = &work.draft.mesh;
+  if (reduction == 0 && mesh->triangle_count <= budget) {
     return HB_OK;
   }
-  hb_part *reduced = NULL;
-  HB_SCRATCH(context, host, reduced, draft.part_count);
-  HB_TRY(reduce_apart(context, &draft, reduction, &local, reduced));
+  if (reduction > 0 && (1 - reduction) * (double)mesh->triangle_count <= (double)budget) {
+    HB_TRY(reduce_apart(context, &work, false));
+  }
+  if (local->triangle_count > budget) {
+    HB_TRY(meet_budget(context, &work));
+  }
   if (mesh->normals != NULL) {
     hb_rings rings;
-    HB_TRY(hb_output(context, mesh->normals, mesh->memory, hb_mesh_point_bytes(&local), host,
-                     (void **)&local.normals));
-    draft.mesh = local;
-    HB_TRY(hb_find_rings(context, &draft, NULL, &rings));
+    HB_TRY(hb_output(context, mesh->normals, mesh->memory, hb_mesh_point_bytes(local),
+                     HB_MEMORY_HOST, (void **)&local->normals));
+    HB_TRY(hb_find_rings(context, &work.draft, NULL, &rings));
     HB_TRY(hb_write_normals(context, &rings));
   }
-  mesh->point_count = local.point_count;
-  mesh->triangle_count = local.triangle_count;
+  mesh->point_count = local->point_count;
+  mesh->triangle_count = local->triangle_count;
   for (int64_t i = 0; parts != NULL && i < part_count; ++i) {
-    parts[i] = reduced[i];
+    parts[i] = work.parts[i];
   }
-  return hb_copy_mesh(context, mesh, &local);
+  return hb_copy_mesh(context, mesh, local);
 }
 
 hb_status hb_mesh_decimate(hb_context *context, hb_mesh *mesh, hb_part *parts, int64_t part_count,

@@ -1,4 +1,4 @@
-// From a mesh's triangles to fans, and back.
+// From a mesh's triangles to fans.
 #include "mesh/fans.h"
 
 #include "runtime/parallel.h"
@@ -8,26 +8,31 @@
 // Edges near a zone's border, a few in a hundred at this size, are left to one thread.
 #define ZONE_POINTS 32768
 
+// Zones are made of this many blocks of bins.
+#define BLOCK_BITS 15
+#define BLOCKS (1 << BLOCK_BITS)
+
 typedef struct making {
+  const hb_draft *draft;
+  const float *weights;
   hb_fans *fans;
-  int32_t *bins; // HB_BINS for each thread
+  int32_t *bins; // BLOCKS for each thread
   hb_shells shells;
   hb_enclosure *pieces;
   float *leeways;
 } making;
 
-static void lay_bins(hb_shrinking_part *model, const float *points) {
+hb_bins hb_lay_bins(const float *points, int64_t count) {
   float low[3] = {points[0], points[1], points[2]};
   float high[3] = {points[0], points[1], points[2]};
-  for (int64_t point = 0; point < model->part.point_count; ++point) {
+  for (int64_t point = 0; point < count; ++point) {
     for (int axis = 0; axis < 3; ++axis) {
       low[axis] = HB_MIN(low[axis], points[3 * point + axis]);
       high[axis] = HB_MAX(high[axis], points[3 * point + axis]);
     }
   }
   const float side = fmaxf(high[0] - low[0], fmaxf(high[1] - low[1], high[2] - low[2]));
-  memcpy(model->corner, low, sizeof low);
-  model->bins_per_mm = 32 / fmaxf(side, 1e-10F);
+  return (hb_bins){{low[0], low[1], low[2]}, 1024 / fmaxf(side, 1e-10F)};
 }
 
 // Numbers a part's points zone by zone, and lists what each was called before.
@@ -35,27 +40,27 @@ static void divide(const hb_fans *fans, hb_shrinking_part *model, int32_t *bins)
   const int32_t first = (int32_t)model->part.first_point;
   const int32_t end = first + (int32_t)model->part.point_count;
   for (int32_t i = 0; i < model->zone_count; ++i) {
-    model->zones[i] = (hb_zone){.model = model, .first = end, .end = end, .end_bin = HB_BINS};
+    model->zones[i] = (hb_zone){.model = model, .first = end, .end = end};
   }
   hb_zone *zone = model->zones;
   zone->first = first;
   if (model->zone_count == 1) {
     for (int32_t point = first; point < end; ++point) {
-      fans->numbers[point] = fans->list[point] = point;
+      fans->numbers[point] = fans->sources[point] = point;
     }
     return;
   }
-  lay_bins(model, hb_point_at(fans->mesh.points, first));
-  memset(bins, 0, HB_BINS * sizeof *bins);
+  const hb_bins cube = hb_lay_bins(hb_point_at(fans->mesh.points, first), end - first);
+  memset(bins, 0, BLOCKS * sizeof *bins);
   for (int32_t point = first; point < end; ++point) {
-    fans->numbers[point] = hb_bin_of(model, hb_point_at(fans->mesh.points, point));
+    fans->numbers[point] =
+        (int32_t)(hb_bin_of(&cube, hb_point_at(fans->mesh.points, point)) >> (30 - BLOCK_BITS));
     ++bins[fans->numbers[point]];
   }
   const int64_t share = hb_divide_up(end - first, model->zone_count);
-  for (int32_t bin = 0, next = first; bin < HB_BINS; ++bin) {
+  for (int32_t bin = 0, next = first; bin < BLOCKS; ++bin) {
     if (next < end && next - first >= (zone - model->zones + 1) * share) {
       zone[0].end = zone[1].first = next;
-      zone[0].end_bin = zone[1].first_bin = bin;
       ++zone;
     }
     const int32_t count = bins[bin];
@@ -64,7 +69,7 @@ static void divide(const hb_fans *fans, hb_shrinking_part *model, int32_t *bins)
   }
   for (int32_t point = first; point < end; ++point) {
     fans->numbers[point] = bins[fans->numbers[point]]++;
-    fans->list[fans->numbers[point]] = point;
+    fans->sources[fans->numbers[point]] = point;
   }
 }
 
@@ -86,7 +91,7 @@ static void survey_part(void *data, int64_t job, int64_t next, int worker) {
   const making *work = data;
   hb_shrinking_part *model = work->fans->largest_first[job / 2];
   if (job % 2 == 0) {
-    divide(work->fans, model, work->bins + (int64_t)worker * HB_BINS);
+    divide(work->fans, model, work->bins + (int64_t)worker * BLOCKS);
     gather_corners(work->fans, &model->part);
   } else {
     hb_find_leeways(&work->shells, &model->part, work->pieces, work->leeways);
@@ -120,8 +125,8 @@ HB_SHARED bool chain_fan(const hb_mesh *mesh, int32_t point, int valence, int32_
   return closed;
 }
 
-HB_SHARED hb_quadric quadric_of(const float *points, int32_t point, const int32_t *fan,
-                                int valence) {
+HB_SHARED hb_quadric quadric_of(const float *points, int32_t point, const int32_t *fan, int valence,
+                                float part_weight) {
   const float *centre = hb_point_at(points, point);
   const float *last = hb_point_at(points, fan[valence - 1]);
   double u[3] = {last[0] - centre[0], last[1] - centre[1], last[2] - centre[2]};
@@ -132,7 +137,7 @@ HB_SHARED hb_quadric quadric_of(const float *points, int32_t point, const int32_
     double normal[3];
     hb_cross_d(u, v, normal);
     const double x = normal[0], y = normal[1], z = normal[2];
-    const double weight = 1 / sqrt(hb_squared_length_d(normal) + 1e-300);
+    const double weight = part_weight / sqrt(hb_squared_length_d(normal) + 1e-300);
     sum.xx += (float)(x * x * weight);
     sum.xy += (float)(x * y * weight);
     sum.xz += (float)(x * z * weight);
@@ -144,39 +149,26 @@ HB_SHARED hb_quadric quadric_of(const float *points, int32_t point, const int32_
   return sum;
 }
 
-HB_SHARED void claim_first_places(const hb_fans *fans, const hb_zone *zone) {
-  memset(fans->places + HB_PLACE_ROOM * (int64_t)zone->first, 0,
-         HB_PLACE_ROOM * (size_t)(zone->end - zone->first) * sizeof *fans->places);
-  uint64_t hashes[64]; // a batch's slots are fetched from memory together
-  for (int32_t first = zone->first; first < zone->end; first += 64) {
-    const int32_t count = HB_MIN(64, zone->end - first);
-    for (int32_t i = 0; i < count; ++i) {
-      hashes[i] = hb_hash_place(hb_point_at(fans->mesh.points, fans->list[first + i]));
-      HB_PREFETCH(hb_first_slot(fans, zone, hashes[i]));
-    }
-    for (int32_t i = 0; i < count; ++i) {
-      (void)hb_claim_place(fans, zone, hashes[i]);
-    }
-  }
-}
-
 HB_SHARED void make_zone(void *data, int64_t which, int64_t next, int worker) {
   (void)next;
   (void)worker;
   const making *work = data;
   const hb_fans *fans = work->fans;
   const hb_zone *zone = &fans->zones[which];
-  claim_first_places(fans, zone);
   for (int32_t point = zone->first; point < zone->end; ++point) {
-    const int32_t source = fans->list[point];
+    const int32_t source = fans->sources[point];
     hb_site *site = &fans->sites[point];
     hb_bid *bid = &fans->bids[point];
     int32_t *fan = fans->fans[point];
     memcpy(site->at, hb_point_at(fans->mesh.points, source), sizeof site->at);
     bid->state = chain_fan(&fans->mesh, source, bid->valence, fan) ? HB_STALE : HB_STUCK;
     site->quadric = (hb_quadric){.constant = HUGE_VALF};
+    site->age = 0;
+    site->absorbed = point;
     if (bid->state != HB_STUCK) {
-      site->quadric = quadric_of(fans->mesh.points, source, fan, bid->valence);
+      const float weight =
+          work->weights != NULL ? work->weights[hb_part_of_point(work->draft, source)] : 1;
+      site->quadric = quadric_of(fans->mesh.points, source, fan, bid->valence, weight);
       site->leeway = work->leeways[source];
       for (int i = 0; i < bid->valence; ++i) {
         fan[i] = fans->numbers[fan[i]];
@@ -215,15 +207,17 @@ static int larger_first(const void *left, const void *right) {
   return (a < b) - (a > b);
 }
 
-hb_status hb_make_fans(hb_context *context, const hb_draft *draft, hb_fans *fans) {
+hb_status hb_make_fans(hb_context *context, const hb_draft *draft, const hb_fan_options *options,
+                       hb_fans *fans) {
   const hb_memory host = HB_MEMORY_HOST;
   const int64_t points = draft->mesh.point_count;
-  *fans = (hb_fans){.mesh = draft->mesh, .model_count = draft->part_count};
+  const hb_part whole = {0, 0, 0, points, 0, draft->mesh.triangle_count};
+  *fans = (hb_fans){.mesh = draft->mesh, .model_count = options->as_one ? 1 : draft->part_count};
   HB_SCRATCH(context, host, fans->models, fans->model_count);
   HB_SCRATCH(context, host, fans->largest_first, fans->model_count);
   HB_SCRATCH(context, host, fans->zones, fans->model_count + points / ZONE_POINTS);
   for (int64_t i = 0; i < fans->model_count; ++i) {
-    const hb_part *part = &draft->parts[i];
+    const hb_part *part = options->as_one ? &whole : &draft->parts[i];
     fans->models[i] =
         (hb_shrinking_part){.part = *part,
                             .zones = fans->zones + fans->zone_count,
@@ -234,16 +228,17 @@ hb_status hb_make_fans(hb_context *context, const hb_draft *draft, hb_fans *fans
   qsort((void *)fans->largest_first, (size_t)fans->model_count, sizeof(hb_shrinking_part *),
         larger_first);
 
-  making work = {.fans = fans};
+  making work = {.draft = draft, .weights = options->weights, .fans = fans};
   HB_TRY(hb_find_shells(context, draft, &work.shells));
   HB_SCRATCH(context, host, fans->fans, points);
   HB_SCRATCH(context, host, fans->sites, points);
   HB_SCRATCH(context, host, fans->bids, points);
   HB_SCRATCH(context, host, fans->list, points);
   HB_SCRATCH(context, host, fans->numbers, points);
-  HB_SCRATCH(context, host, fans->places, HB_PLACE_ROOM * points);
+  HB_SCRATCH(context, host, fans->sources, points);
+  HB_SCRATCH(context, host, fans->stored, points);
   HB_SCRATCH(context, host, fans->fixed, 3 * draft->mesh.triangle_count);
-  HB_SCRATCH(context, host, work.bins, (int64_t)hb_context_threads(context) * HB_BINS);
+  HB_SCRATCH(context, host, work.bins, (int64_t)hb_context_threads(context) * BLOCKS);
   HB_SCRATCH(context, host, work.leeways, points);
   HB_SCRATCH(context, host, work.pieces, work.shells.count);
   void *const fresh[] = {fans->fans, fans->sites, fans->bids};
@@ -255,91 +250,9 @@ hb_status hb_make_fans(hb_context *context, const hb_draft *draft, hb_fans *fans
   HB_TRY(hb_parallel(context, 2 * fans->model_count, 1, survey_part, &work));
   hb_stage(context, 0.1, 0.3);
   HB_TRY(hb_parallel(context, fans->zone_count, 1, HB_VECTORISED(context, make_zone), &work));
+  if (options->joint) {
+    HB_TRY(hb_pair_twins(context, draft, &work.shells, fans));
+  }
   hb_parallel_quietly(context, fans->zone_count, 1, save_fixed_triangles, fans);
   return HB_OK;
-}
-
-// A bit for each triangle of a point's fan that has no earlier free point.
-static uint32_t own_triangles(const hb_fans *fans, int32_t point) {
-  const int valence = fans->bids[point].state == HB_STUCK ? 0 : fans->bids[point].valence;
-  uint32_t yielding = 0;
-  for (int i = 0; i < valence; ++i) {
-    const int32_t other = fans->fans[point][i];
-    yielding |= (uint32_t)((other > point) | (fans->bids[other].state == HB_STUCK)) << i;
-  }
-  return yielding & (yielding | (yielding & 1) << valence) >> 1;
-}
-
-static void count_zone(void *data, int64_t which, int64_t next, int worker) {
-  (void)next;
-  (void)worker;
-  const hb_fans *fans = data;
-  hb_zone *zone = &fans->zones[which];
-  int32_t points = 0;
-  int32_t triangles = zone->fixed_count;
-  for (int32_t point = zone->first; point < zone->end; ++point) {
-    if (fans->bids[point].state != HB_GONE) {
-      fans->list[zone->first + points++] = point;
-      triangles += hb_ones_in(own_triangles(fans, point));
-    }
-  }
-  zone->listed = zone->point_count = points;
-  zone->triangle_count = triangles;
-}
-
-static void store_points(void *data, int64_t which, int64_t next, int worker) {
-  (void)next;
-  (void)worker;
-  const hb_fans *fans = data;
-  const hb_zone *zone = &fans->zones[which];
-  for (int32_t i = 0; i < zone->listed; ++i) {
-    const int32_t point = fans->list[zone->first + i];
-    fans->numbers[point] = zone->point_count + i;
-    memcpy(fans->mesh.points + 3 * (int64_t)fans->numbers[point], fans->sites[point].at,
-           sizeof fans->sites->at);
-  }
-}
-
-static void store_triangles(void *data, int64_t which, int64_t next, int worker) {
-  (void)next;
-  (void)worker;
-  const hb_fans *fans = data;
-  const hb_zone *zone = &fans->zones[which];
-  int64_t corner = 3 * (int64_t)zone->triangle_count;
-  for (int32_t i = 0; i < 3 * zone->fixed_count; ++i) {
-    hb_store_corner(&fans->mesh, corner++, fans->numbers[fans->fixed[3 * zone->first_fixed + i]]);
-  }
-  for (int32_t i = 0; i < zone->listed; ++i) {
-    const int32_t point = fans->list[zone->first + i];
-    for (uint32_t left = own_triangles(fans, point); left != 0; left &= left - 1) {
-      const int at = hb_lowest_bit(left);
-      const int after = at + 1 == fans->bids[point].valence ? 0 : at + 1;
-      hb_store_corner(&fans->mesh, corner++, fans->numbers[point]);
-      hb_store_corner(&fans->mesh, corner++, fans->numbers[fans->fans[point][at]]);
-      hb_store_corner(&fans->mesh, corner++, fans->numbers[fans->fans[point][after]]);
-    }
-  }
-}
-
-void hb_store_fans(const hb_context *context, hb_fans *fans) {
-  hb_parallel_quietly(context, fans->zone_count, 1, count_zone, fans);
-  int32_t points = 0;
-  int32_t triangles = 0;
-  for (hb_shrinking_part *model = fans->models; model < fans->models + fans->model_count; ++model) {
-    model->part.first_point = points;
-    model->part.first_triangle = triangles;
-    for (hb_zone *zone = model->zones; zone < model->zones + model->zone_count; ++zone) {
-      const hb_zone counted = *zone;
-      zone->point_count = points;
-      zone->triangle_count = triangles;
-      points += counted.point_count;
-      triangles += counted.triangle_count;
-    }
-    model->part.point_count = points - model->part.first_point;
-    model->part.triangle_count = triangles - model->part.first_triangle;
-  }
-  fans->mesh.point_count = points;
-  fans->mesh.triangle_count = triangles;
-  hb_parallel_quietly(context, fans->zone_count, 1, store_points, fans);
-  hb_parallel_quietly(context, fans->zone_count, 1, store_triangles, fans);
 }

@@ -3,7 +3,8 @@
 // A point is free when its triangles make one closed fan that fits a cache line. Only edges between
 // free points collapse, so borders and whatever is not manifold stay as they are. A large part is
 // divided into zones of space, which threads work on side by side. Points are renumbered zone by
-// zone, and none ever leaves its zone, so two points can only coincide within one.
+// zone. Every collapse leaves a record, in the room of the fan that goes, by which it can be
+// undone.
 #ifndef HAUBERK_MESH_FANS_H
 #define HAUBERK_MESH_FANS_H
 
@@ -30,8 +31,18 @@ typedef struct hb_site {
   float at[3];
   hb_quadric quadric; // infinite for a point that is not free
   float leeway;       // the six volumes by which rounding may change its piece in one collapse
-  float padding[2];
+  int32_t age;      // 0 for the input's point, or else more than any neighbour had at its collapse
+  int32_t absorbed; // the point that went in that collapse
 } hb_site;
+
+// What the kept point was before a collapse. The bid of the point that went names the rim's first.
+typedef struct hb_record {
+  float at[3];
+  hb_quadric quadric;
+  int32_t last_of_a; // the point
+  int32_t age;
+  int32_t absorbed;
+} hb_record;
 
 typedef enum hb_point_state {
   HB_GONE,
@@ -50,30 +61,27 @@ typedef struct hb_bid {
   uint8_t state;
 } hb_bid;
 
-// Space is cut into 32^3 bins, numbered along a Z-order curve.
-#define HB_BINS 32768
-
 typedef struct hb_zone hb_zone;
 
-typedef struct hb_shrinking_part { // a part
+typedef struct hb_shrinking_part { // a part, or all of them as one
   hb_part part;
   hb_zone *zones;
   int32_t zone_count;
-  float corner[3];
-  float bins_per_mm;
   int32_t wanted; // collapses still to make
   float bar;      // the highest cost of this round
+  bool crossed;   // its triangles were found to clash
 } hb_shrinking_part;
 
 struct hb_zone {
   hb_shrinking_part *model;
   int32_t first, end; // points
-  int32_t first_bin, end_bin;
-  int32_t listed; // entries of the list, from `first` on
-  int32_t quota;  // collapses of this round: first the most, and then those made
+  int32_t listed;     // entries of the list, from `first` on
+  int32_t quota;      // collapses of this round: first the most, and then those made
   int32_t first_fixed, fixed_count;
   int32_t point_count, triangle_count; // at the end, and then those before the zone
 };
+
+typedef struct hb_tree hb_tree;
 
 typedef struct hb_fans {
   hb_mesh mesh;
@@ -88,14 +96,41 @@ typedef struct hb_fans {
   hb_site *sites;
   hb_bid *bids;
   int32_t *list;
-  int32_t *numbers;
-  uint32_t *places; // HB_PLACE_ROOM each: for each zone, hashes of where its points have ever been
+  int32_t *sources; // its number in the input
+  int32_t *numbers; // first of the input's points here, and later of these in the stored mesh
+  int32_t *stored;  // for each point of the stored mesh, its number here
+
+  // Null unless parts are joint. Twins are two shells' points at one place, which collapse
+  // together.
+  int32_t *leaders; // as in weld.h
+  int32_t *twins;   // the point itself if it has none
+  int32_t *walls;   // the twin's shell, or -1
+
+  const int32_t *groups; // of the input's points, as in groups.h
+  hb_tree *tree;         // while there is one, each collapse is first searched for clashes
 
   int32_t *fixed; // the corners of triangles with no free point, which no fan holds
 } hb_fans;
 
+typedef struct hb_fan_options {
+  bool as_one; // the parts compete for collapses
+  bool joint;
+  const float *weights; // null, or of each part's costs
+} hb_fan_options;
+
 // Gives scratch arrays for a draft in host memory.
-HB_EXTERN hb_status hb_make_fans(hb_context *context, const hb_draft *draft, hb_fans *fans);
+HB_EXTERN hb_status hb_make_fans(hb_context *context, const hb_draft *draft,
+                                 const hb_fan_options *options, hb_fans *fans);
+
+// Finds the twins, and makes any other points that share a place stay.
+HB_EXTERN hb_status hb_pair_twins(hb_context *context, const hb_draft *draft,
+                                  const hb_shells *shells, hb_fans *fans);
+
+// Makes the collapses that the models want, or as many as are allowed.
+HB_EXTERN hb_status hb_run_rounds(hb_context *context, hb_fans *fans);
+
+// Stores the mesh, after undoing the collapses that made clashes and making others in their stead.
+HB_EXTERN hb_status hb_store_without_clashes(hb_context *context, hb_fans *fans, double reach);
 
 // Writes the points and triangles over the mesh, and lowers its counts and those of the models.
 HB_EXTERN void hb_store_fans(const hb_context *context, hb_fans *fans);
@@ -130,47 +165,44 @@ HB_SHARED uint64_t hb_scramble(uint64_t value) {
   return (value ^ value >> 29) * 0x9E3779B97F4A7C15U;
 }
 
-HB_SHARED int32_t hb_bin_of(const hb_shrinking_part *model, const float at[3]) {
+HB_SHARED bool hb_is_free(const hb_fans *fans, int32_t point) {
+  return fans->bids[point].state >= HB_MERGED;
+}
+
+HB_SHARED int32_t hb_twin_of(const hb_fans *fans, int32_t point) {
+  return fans->twins != NULL ? fans->twins[point] : point;
+}
+
+// A bit for each triangle of a point's fan that has no earlier free point.
+HB_SHARED uint32_t hb_own_triangles(const hb_fans *fans, int32_t point) {
+  const int valence = hb_is_free(fans, point) ? fans->bids[point].valence : 0;
+  uint32_t yielding = 0;
+  for (int i = 0; i < valence; ++i) {
+    const int32_t other = fans->fans[point][i];
+    yielding |= (uint32_t)((other > point) | (fans->bids[other].state == HB_STUCK)) << i;
+  }
+  return yielding & (yielding | (yielding & 1) << valence) >> 1;
+}
+
+// A cube round some points, cut into 2^30 bins along a Z-order curve.
+typedef struct hb_bins {
+  float corner[3];
+  float per_mm;
+} hb_bins;
+
+HB_EXTERN hb_bins hb_lay_bins(const float *points, int64_t count);
+
+HB_SHARED uint32_t hb_bin_of(const hb_bins *bins, const float at[3]) {
   uint32_t bin = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    const float along = (at[axis] - model->corner[axis]) * model->bins_per_mm;
-    uint32_t bits = (uint32_t)HB_CLAMP(along, 0.0F, 31.0F);
-    bits = (bits | bits << 8) & 0x100F;
-    bits = (bits | bits << 4) & 0x10C3;
-    bin |= ((bits | bits << 2) & 0x1249) << axis;
+    const float along = (at[axis] - bins->corner[axis]) * bins->per_mm;
+    uint32_t bits = (uint32_t)HB_CLAMP(along, 0.0F, 1023.0F);
+    bits = (bits | bits << 16) & 0x30000FF;
+    bits = (bits | bits << 8) & 0x300F00F;
+    bits = (bits | bits << 4) & 0x30C30C3;
+    bin |= ((bits | bits << 2) & 0x9249249) << axis;
   }
-  return (int32_t)bin;
-}
-
-// A zone sees its points' first places, and one more for each point that goes.
-#define HB_PLACE_ROOM 3
-
-HB_SHARED uint64_t hb_hash_place(const float at[3]) {
-  const float without_minus_zero[3] = {at[0] + 0.0F, at[1] + 0.0F, at[2] + 0.0F};
-  uint32_t bits[3];
-  memcpy(bits, without_minus_zero, sizeof bits);
-  return hb_scramble(hb_scramble(bits[0] | (uint64_t)bits[1] << 32) + bits[2]);
-}
-
-HB_SHARED uint32_t *hb_first_slot(const hb_fans *fans, const hb_zone *zone, uint64_t hash) {
-  const uint64_t room = HB_PLACE_ROOM * (uint64_t)(zone->end - zone->first);
-  return fans->places + HB_PLACE_ROOM * (int64_t)zone->first + ((hash >> 32) * room >> 32);
-}
-
-// Notes that a point is at a place. False when one may have been there before.
-HB_SHARED bool hb_claim_place(const hb_fans *fans, const hb_zone *zone, uint64_t hash) {
-  const uint32_t mark = (uint32_t)(hash >> 8) | 1;
-  uint32_t *slot = hb_first_slot(fans, zone, hash);
-  while (*slot != 0) {
-    if (*slot == mark) {
-      return false;
-    }
-    if (++slot == fans->places + HB_PLACE_ROOM * (int64_t)zone->end) {
-      slot = fans->places + HB_PLACE_ROOM * (int64_t)zone->first;
-    }
-  }
-  *slot = mark;
-  return true;
+  return bin;
 }
 
 #endif

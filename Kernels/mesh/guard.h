@@ -3,15 +3,17 @@
 // Each round measures the points as they are rounded, and solves for each shell's retreat. A welded
 // point makes the longest retreat among its shells, which changes the others, so rounds go on until
 // all shells hold. In the end one that fails goes all the way back, where it cannot fail again.
+// A retreat can make triangles clash, and undoing those changes volumes, so the two take turns.
 #ifndef HAUBERK_MESH_GUARD_H
 #define HAUBERK_MESH_GUARD_H
 
+#include "mesh/uncross.h"
 #include "mesh/volumes.h"
 
-// Corrects `moved`. `on_border` has a flag for each point, and `leaders` (weld.h) may be null.
-HB_EXTERN hb_status hb_guard_volumes(hb_context *context, const hb_draft *draft,
-                                     const uint8_t *on_border, const int32_t *leaders,
-                                     float *moved);
+// Corrects the smoothed points, which are those of `crossings`. That has not been searched yet.
+// `on_border` has a flag for each point.
+HB_EXTERN hb_status hb_guard_shape(hb_context *context, const hb_draft *draft,
+                                   const uint8_t *on_border, const hb_crossings *crossings);
 
 // The retreat that goes all the way.
 #define HB_FULL_RETREAT 1024
@@ -22,6 +24,8 @@ typedef struct hb_guarding {
   const int32_t *leaders;
   int32_t *retreats; // for each leader
   float *moved;
+  hb_uncrossing uncrossing;
+  int32_t measured_in; // the round of the search before the shells were last measured
   double aim; // the share of its volume that a retreat gives a shell; above 1, it goes all the way
 } hb_guarding;
 
@@ -81,7 +85,7 @@ HB_SHARED void hb_tell_leader(const hb_guarding *work, int64_t point) {
 
 typedef hb_guarding hb_retreat_point_step;
 HB_SHARED void hb_retreat_point(const hb_guarding *work, int64_t point) {
-  hb_shell *shell = &work->shells.list[work->shells.of_point[point]];
+  const hb_shell *shell = &work->shells.list[work->shells.of_point[point]];
   const int32_t retreat =
       work->leaders != NULL ? work->retreats[work->leaders[point]] : shell->retreat;
   if (retreat == 0) {
@@ -92,10 +96,24 @@ HB_SHARED void hb_retreat_point(const hb_guarding *work, int64_t point) {
     const float from = work->shells.mesh.points[at];
     work->moved[at] = from + share * (work->moved[at] - from);
   }
-  hb_raise_to(&shell->stale, 1);
+  hb_note_move(&work->uncrossing.crossings,
+               work->leaders != NULL ? work->leaders[point] : (int32_t)point);
 }
 
-#define HB_GUARD_STEPS(X) X(hb_count_border) X(hb_tell_leader) X(hb_retreat_point)
+// A point that has moved, or whose leader has, makes its shell stale.
+typedef hb_guarding hb_follow_leader_step;
+HB_SHARED void hb_follow_leader(const hb_guarding *work, int64_t point) {
+  const int64_t leader = work->leaders != NULL ? work->leaders[point] : point;
+  if (work->uncrossing.crossings.moved_in[leader] > work->measured_in) {
+    for (int axis = 0; leader != point && axis < 3; ++axis) {
+      work->moved[3 * point + axis] = work->moved[3 * leader + axis];
+    }
+    hb_raise_to(&work->shells.list[work->shells.of_point[point]].stale, 1);
+  }
+}
+
+#define HB_GUARD_STEPS(X)                                                                          \
+  X(hb_count_border) X(hb_tell_leader) X(hb_retreat_point) X(hb_follow_leader)
 HB_GUARD_STEPS(HB_DECLARE_MAP)
 HB_DECLARE_FOLD(hb_judge_shell)
 

@@ -10,29 +10,26 @@ static const double cpu_ms_per_triangle = 4e-5;
 
 // Shells come in the order of the parts. Of equal ones, the first wins.
 static hb_status choose_shells(hb_context *context, const hb_shells *shells, const hb_part *parts,
-                               hb_sifting *work) {
-  const hb_memory where = work->draft.mesh.memory;
-  const int64_t part_count = work->draft.part_count;
+                               int64_t part_count, uint8_t *chosen) {
   hb_shell *list = NULL;
-  int32_t *chosen = NULL;
-  HB_TRY(hb_input(context, shells->list, where, (size_t)shells->count * sizeof *list,
+  HB_TRY(hb_input(context, shells->list, shells->mesh.memory, (size_t)shells->count * sizeof *list,
                   HB_MEMORY_HOST, (void **)&list));
-  HB_SCRATCH(context, HB_MEMORY_HOST, chosen, part_count);
   int32_t shell = 0;
   for (int64_t i = 0; i < part_count; ++i) {
     const int64_t end = parts[i].first_point + parts[i].point_count;
     double largest = -1;
-    chosen[i] = -1;
-    for (; shell < shells->count && list[shell].root < end; ++shell) {
+    for (int32_t best = shell; shell < shells->count && list[shell].root < end; ++shell) {
       const double volume = fabs(hb_shell_volume(&list[shell], 0));
+      chosen[shell] = false;
       if (list[shell].sums[HB_SHELL_TRIANGLES] > 0 && volume > largest) {
         largest = volume;
-        chosen[i] = shell;
+        chosen[best] = false;
+        chosen[shell] = true;
+        best = shell;
       }
     }
   }
-  return hb_input(context, chosen, HB_MEMORY_HOST, (size_t)part_count * sizeof *chosen, where,
-                  (void **)&work->chosen);
+  return HB_OK;
 }
 
 // Gives the kept mesh its counts.
@@ -51,15 +48,13 @@ static hb_status sift(hb_context *context, hb_sifting *work) {
   return HB_OK;
 }
 
-hb_status hb_keep_largest_shells(hb_context *context, hb_draft *draft, hb_part *parts) {
+hb_status hb_keep_shells(hb_context *context, const hb_shells *shells, const uint8_t *chosen,
+                         hb_draft *draft, hb_part *parts) {
   const hb_mesh *mesh = &draft->mesh;
   const hb_memory where = mesh->memory;
-  hb_shells shells;
-  HB_TRY(hb_find_shells(context, draft, &shells));
-  HB_TRY(hb_measure_shells(context, draft, &shells, NULL));
-  HB_TRY(hb_progress(context, 0.7));
-  hb_sifting work = {.draft = *draft, .shell_of_point = shells.of_point};
-  HB_TRY(choose_shells(context, &shells, parts, &work));
+  hb_sifting work = {.draft = *draft, .shell_of_point = shells->of_point};
+  HB_TRY(hb_input(context, chosen, HB_MEMORY_HOST, (size_t)shells->count, where,
+                  (void **)&work.chosen));
   HB_TRY(sift(context, &work));
 
   HB_SCRATCH(context, where, work.kept.points, 3 * work.kept.point_count);
@@ -71,14 +66,25 @@ hb_status hb_keep_largest_shells(hb_context *context, hb_draft *draft, hb_part *
   HB_TRY(HB_MAP(context, where, hb_carry_kept_point, mesh->point_count, &work));
   HB_TRY(HB_MAP(context, where, hb_carry_kept_triangle, mesh->triangle_count, &work));
   HB_TRY(HB_MAP(context, where, hb_carry_kept_part, draft->part_count, &work));
-  hb_release(context, shells.of_point);
-  hb_release(context, shells.list);
+  hb_release(context, shells->of_point);
+  hb_release(context, shells->list);
   hb_release(context, work.points_before);
   hb_release(context, work.triangles_before);
   draft->mesh = work.kept;
   draft->parts = work.kept_parts;
   return hb_copy(context, parts, HB_MEMORY_HOST, draft->parts, where,
                  (size_t)draft->part_count * sizeof *parts);
+}
+
+hb_status hb_keep_largest_shells(hb_context *context, hb_draft *draft, hb_part *parts) {
+  hb_shells shells;
+  uint8_t *chosen = NULL;
+  HB_TRY(hb_find_shells(context, draft, &shells));
+  HB_TRY(hb_measure_shells(context, draft, &shells, NULL));
+  HB_TRY(hb_progress(context, 0.7));
+  HB_SCRATCH(context, HB_MEMORY_HOST, chosen, shells.count);
+  HB_TRY(choose_shells(context, &shells, parts, draft->part_count, chosen));
+  return hb_keep_shells(context, &shells, chosen, draft, parts);
 }
 
 static hb_status keep_largest(hb_context *context, hb_mesh *mesh, hb_part *parts,

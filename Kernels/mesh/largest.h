@@ -7,10 +7,14 @@
 // Gives the draft new scratch arrays. `parts` are the draft's in host memory, and follow it.
 HB_EXTERN hb_status hb_keep_largest_shells(hb_context *context, hb_draft *draft, hb_part *parts);
 
+// The same for the shells with a flag in `chosen`, which is in host memory. Releases `shells`.
+HB_EXTERN hb_status hb_keep_shells(hb_context *context, const hb_shells *shells,
+                                   const uint8_t *chosen, hb_draft *draft, hb_part *parts);
+
 typedef struct hb_sifting {
   hb_draft draft;
   const int32_t *shell_of_point;
-  const int32_t *chosen;     // for each part: a shell, or -1
+  const uint8_t *chosen;     // for each shell
   int32_t *points_before;    // of those that are kept; and one more
   int32_t *triangles_before; // likewise
   hb_mesh kept;
@@ -19,8 +23,7 @@ typedef struct hb_sifting {
 
 typedef hb_sifting hb_sift_point_step;
 HB_SHARED void hb_sift_point(const hb_sifting *work, int64_t point) {
-  work->points_before[point] =
-      work->shell_of_point[point] == work->chosen[hb_part_of_point(&work->draft, point)];
+  work->points_before[point] = work->chosen[work->shell_of_point[point]];
 }
 
 typedef hb_sifting hb_sift_triangle_step;

@@ -5,7 +5,7 @@
 #define HAUBERK_MESH_RINGS_H
 
 #include "math/vector.h"
-#include "mesh/draft.h"
+#include "mesh/weld.h"
 #include "runtime/scan.h"
 
 #define HB_RING_BATCH 8
@@ -34,6 +34,61 @@ HB_SHARED int32_t hb_ring_point(const hb_rings *rings, int64_t corner) {
 
 HB_SHARED int32_t hb_corner_ahead(int32_t corner) { return corner + (corner % 3 == 2 ? -2 : 1); }
 HB_SHARED int32_t hb_corner_behind(int32_t corner) { return corner + (corner % 3 == 0 ? 2 : -1); }
+
+HB_SHARED int32_t hb_ring_behind(const hb_rings *rings, int32_t at) {
+  return hb_ring_point(rings, hb_corner_behind(rings->corners[at]));
+}
+
+// Inside a surface, each neighbour is as often ahead of a point as behind it. `left_out` is null,
+// or has a flag for each triangle.
+HB_SHARED bool hb_ring_is_open(const hb_rings *rings, const uint8_t *left_out, int64_t point) {
+  uint64_t balance = 0;
+  for (int32_t at = rings->first[point]; at < rings->first[point + 1]; ++at) {
+    if (left_out == NULL || left_out[rings->corners[at] / 3] == 0) {
+      balance += hb_hash_word((uint64_t)rings->ahead[at]) -
+                 hb_hash_word((uint64_t)hb_ring_behind(rings, at));
+    }
+  }
+  return balance != 0;
+}
+
+// A vector that loads in one instruction.
+typedef struct hb_shift {
+#ifdef __cplusplus
+  alignas(16) float along[4];
+#else
+  _Alignas(16) float along[4];
+#endif
+} hb_shift;
+
+// The sum of the values of a point's neighbours.
+HB_SHARED hb_shift hb_sum_round(const hb_rings *rings, const hb_shift *values, int64_t point) {
+  const int32_t end = rings->first[point + 1];
+  hb_shift total = {{0, 0, 0, 0}};
+#if defined(__GNUC__) && !defined(__CUDACC__)
+  // A core cannot foresee the rings' lengths, so it takes whole batches, and gives the points
+  // beyond the ring no weight. The result has the same bits as the plain form's.
+  typedef float lanes __attribute__((vector_size(sizeof(hb_shift)), may_alias));
+  static const float ramp[2 * HB_RING_BATCH] = {1, 1, 1, 1, 1, 1, 1, 1};
+  lanes sum = {0, 0, 0, 0};
+  for (int64_t at = rings->first[point]; at < end; at += HB_RING_BATCH) {
+    const float *weights = ramp + HB_RING_BATCH - HB_MIN(end - at, HB_RING_BATCH);
+    HB_UNROLL
+    for (int i = 0; i < HB_RING_BATCH; ++i) {
+      sum += weights[i] * ((const lanes *)values)[rings->ahead[at + i]];
+    }
+  }
+  *(lanes *)&total = sum;
+#else
+  for (int32_t at = rings->first[point]; at < end; ++at) {
+    const hb_shift other = values[rings->ahead[at]];
+    for (int lane = 0; lane < 4; ++lane) {
+      total.along[lane] += other.along[lane];
+    }
+  }
+#endif
+  return total;
+}
 
 // Until the rings are ordered, `ahead` holds each corner's place in its ring.
 typedef hb_rings hb_count_corner_step;

@@ -1,12 +1,14 @@
 #include "mesh/smooth.h"
 
+#include "mesh/groups.h"
 #include "mesh/guard.h"
 #include "mesh/sinc.h"
+#include "mesh/thin.h"
 #include "runtime/fallback.h"
 
 HB_SMOOTH_STEPS(HB_DEFINE_MAP)
 
-static const double cpu_ms_per_triangle = 2e-4;
+static const double cpu_ms_per_triangle = 3.5e-4;
 
 // The filter draws a thin spur into a line, even on a shell that keeps its volume. A trace of the
 // unsmoothed shape keeps the spur's points apart.
@@ -72,7 +74,7 @@ static hb_status filter(hb_context *context, const hb_smooth_options *options, h
   return HB_OK;
 }
 
-static hb_status smooth_draft(hb_context *context, const hb_draft *draft,
+static hb_status smooth_draft(hb_context *context, const hb_draft *draft, bool parts_known,
                               const hb_smooth_options *options) {
   const hb_mesh *mesh = &draft->mesh;
   hb_smoothing work = {.draft = *draft};
@@ -82,24 +84,31 @@ static hb_status smooth_draft(hb_context *context, const hb_draft *draft,
   }
   HB_SCRATCH(context, mesh->memory, work.on_border, mesh->point_count);
   HB_TRY(find_rings(context, leaders, &work));
-  hb_stage(context, 0.2, 0.7);
+  hb_stage(context, 0.1, 0.4);
   HB_TRY(filter(context, options, &work));
+  hb_crossings crossings = {.rings = work.rings,
+                            .on_border = options->joint ? NULL : work.on_border};
   if (options->joint && (options->keep_volume || mesh->normals != NULL)) { // each label's own
-    hb_release_rings(context, &work.rings);
     HB_TRY(find_rings(context, NULL, &work));
   }
   if (options->keep_volume) {
-    hb_stage(context, 0.7, 0.95);
-    HB_TRY(hb_guard_volumes(context, draft, work.on_border, leaders, work.moved));
+    int32_t *groups = NULL;
+    if (!options->joint) {
+      HB_TRY(hb_find_groups(context, draft, parts_known, &groups));
+    }
+    crossings.groups = groups;
+    crossings.rings.mesh.points = work.moved;
+    HB_TRY(hb_keep_girths(context, &work.rings, leaders, options->factor, work.moved));
+    HB_TRY(hb_guard_shape(context, draft, work.on_border, &crossings));
   }
   HB_TRY(hb_copy(context, mesh->points, mesh->memory, work.moved, mesh->memory,
                  hb_mesh_point_bytes(mesh)));
   return mesh->normals != NULL ? hb_write_normals(context, &work.rings) : HB_OK;
 }
 
-hb_status hb_smooth_draft(hb_context *context, const hb_draft *draft,
+hb_status hb_smooth_draft(hb_context *context, const hb_draft *draft, bool parts_known,
                           const hb_smooth_options *options) {
-  return HB_CALL(context, smooth_draft(context, draft, options));
+  return HB_CALL(context, smooth_draft(context, draft, parts_known, options));
 }
 
 static hb_status smooth(hb_context *context, const hb_mesh *mesh, const hb_smooth_options *given) {
@@ -114,7 +123,7 @@ static hb_status smooth(hb_context *context, const hb_mesh *mesh, const hb_smoot
   if (options.factor == 0) {
     return HB_OK;
   }
-  HB_TRY(hb_smooth_draft(context, &draft, &options));
+  HB_TRY(hb_smooth_draft(context, &draft, false, &options));
   local.triangles = NULL;
   return hb_copy_mesh(context, mesh, &local);
 }

@@ -9,17 +9,9 @@
 HB_EXTERN hb_status hb_check_smoothing(hb_context *context, double factor);
 
 // Changes the points only once nothing but the normals is left to do. The factor is above 0.
-HB_EXTERN hb_status hb_smooth_draft(hb_context *context, const hb_draft *draft,
+// `parts_known` is as in groups.h.
+HB_EXTERN hb_status hb_smooth_draft(hb_context *context, const hb_draft *draft, bool parts_known,
                                     const hb_smooth_options *options);
-
-// A vector that loads in one instruction.
-typedef struct hb_shift {
-#ifdef __cplusplus
-  alignas(16) float along[4];
-#else
-  _Alignas(16) float along[4];
-#endif
-} hb_shift;
 
 typedef struct hb_smoothing {
   hb_draft draft;
@@ -37,16 +29,9 @@ typedef struct hb_smoothing {
   float *moved;
 } hb_smoothing;
 
-// Inside a surface, each neighbour is as often ahead of a point as behind it.
 typedef hb_smoothing hb_mark_border_step;
 HB_SHARED void hb_mark_border(const hb_smoothing *work, int64_t point) {
-  const hb_rings *rings = &work->rings;
-  uint64_t balance = 0;
-  for (int32_t at = rings->first[point]; at < rings->first[point + 1]; ++at) {
-    balance += hb_hash_word((uint64_t)rings->ahead[at]) -
-               hb_hash_word((uint64_t)hb_ring_point(rings, hb_corner_behind(rings->corners[at])));
-  }
-  work->on_border[point] = balance != 0;
+  work->on_border[point] = hb_ring_is_open(&work->rings, NULL, point);
 }
 
 // Also makes the first pass, which has nothing before it.
@@ -77,43 +62,11 @@ HB_SHARED void hb_find_pull(const hb_smoothing *work, int64_t point) {
 
 // One pass of the recurrence. The fourth lane comes along for nothing.
 typedef hb_smoothing hb_add_term_step;
-
-#if defined(__GNUC__) && !defined(__CUDACC__)
-
-// A core cannot foresee the rings' lengths, so it takes whole batches, and gives the points beyond
-// the ring no weight. The result has the same bits as the plain form's, below.
 HB_SHARED void hb_add_term(const hb_smoothing *work, int64_t point) {
-  typedef float lanes __attribute__((vector_size(sizeof(hb_shift)), may_alias));
-  static const float ramp[2 * HB_RING_BATCH] = {1, 1, 1, 1, 1, 1, 1, 1};
-  const lanes *last = (const lanes *)work->last;
-  const int32_t end = work->rings.first[point + 1];
-  lanes sum = {0, 0, 0, 0};
-  for (int64_t at = work->rings.first[point]; at < end; at += HB_RING_BATCH) {
-    const float *weights = ramp + HB_RING_BATCH - HB_MIN(end - at, HB_RING_BATCH);
-    HB_UNROLL
-    for (int i = 0; i < HB_RING_BATCH; ++i) {
-      sum += weights[i] * last[work->rings.ahead[at + i]];
-    }
-  }
-  const lanes pull = ((const lanes *)work->pulls)[point];
-  lanes *next = (lanes *)work->older + point;
-  *next = work->term * pull + work->doubling / 3 * (4 * pull[3] * sum - last[point]) - *next;
-}
-
-#else
-
-HB_SHARED void hb_add_term(const hb_smoothing *work, int64_t point) {
-  const int32_t end = work->rings.first[point + 1];
   const hb_shift pull = work->pulls[point];
   const hb_shift own = work->last[point];
+  const hb_shift sum = hb_sum_round(&work->rings, work->last, point);
   hb_shift next = work->older[point];
-  hb_shift sum = {{0, 0, 0, 0}};
-  for (int32_t at = work->rings.first[point]; at < end; ++at) {
-    const hb_shift other = work->last[work->rings.ahead[at]];
-    for (int lane = 0; lane < 4; ++lane) {
-      sum.along[lane] += other.along[lane];
-    }
-  }
   for (int lane = 0; lane < 4; ++lane) {
     const float turned = 4 * pull.along[3] * sum.along[lane] - own.along[lane];
     next.along[lane] =
@@ -121,8 +74,6 @@ HB_SHARED void hb_add_term(const hb_smoothing *work, int64_t point) {
   }
   work->older[point] = next;
 }
-
-#endif
 
 // Turns a float's bits into an integer of the same order, and back.
 HB_SHARED int32_t hb_sortable_bits(int32_t bits) { return bits < 0 ? bits ^ INT32_MAX : bits; }

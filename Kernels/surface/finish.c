@@ -1,20 +1,8 @@
 // Writes a surface and finishes it, without taking it off its device between the steps.
+#include "mesh/decimate.h"
 #include "mesh/largest.h"
 #include "mesh/smooth.h"
 #include "surface/state.h"
-
-static hb_status check_options(const hb_surface *surface, const hb_finish_options *options) {
-  hb_context *context = surface->context;
-  HB_TRY(hb_check_smoothing(context, options->smooth));
-  if (!(options->decimate >= 0 && options->decimate <= 1)) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the reduction is %g, and must be 0 to 1",
-                   options->decimate);
-  }
-  if (options->triangles < 0) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the budget of triangles must not be negative");
-  }
-  return HB_OK;
-}
 
 static bool decimates(const hb_finish_options *options, const hb_mesh *mesh) {
   return options->decimate > 0 ||
@@ -61,7 +49,7 @@ static hb_status shape(hb_surface *surface, const hb_finish_options *options, do
     const hb_smooth_options smoothing = {sizeof smoothing, options->smooth, options->joint,
                                          options->keep_volume};
     hb_stage(context, 0.3 * share, share);
-    HB_TRY(hb_smooth_draft(context, &draft, &smoothing));
+    HB_TRY(hb_smooth_draft(context, &draft, true, &smoothing));
   }
   mesh->point_count = draft.mesh.point_count;
   mesh->triangle_count = draft.mesh.triangle_count;
@@ -80,7 +68,10 @@ static hb_status finish(hb_surface *surface, const hb_finish_options *given, hb_
   hb_context *context = surface->context;
   hb_finish_options options = hb_finish_defaults();
   HB_TRY(hb_load_options(context, &options, given));
-  HB_TRY(check_options(surface, &options));
+  const hb_decimate_options decimation = {sizeof decimation, options.decimate, options.triangles,
+                                          options.joint};
+  HB_TRY(hb_check_smoothing(context, options.smooth));
+  HB_TRY(hb_check_decimation(context, &decimation));
   if (parts == NULL) {
     HB_SCRATCH(context, HB_MEMORY_HOST, parts, surface->part_count);
   }
@@ -99,8 +90,6 @@ static hb_status finish(hb_surface *surface, const hb_finish_options *given, hb_
     HB_TRY(hb_surface_write(surface, mesh));
   }
   if (decimates(&options, mesh)) {
-    const hb_decimate_options decimation = {sizeof decimation, options.decimate, options.triangles,
-                                            options.joint};
     hb_stage(context, share, 1);
     return hb_mesh_decimate_with(context, mesh, parts, surface->part_count, &decimation);
   }

@@ -1,0 +1,4 @@
+#include "mesh/search.h"
+
+HB_SEARCH_FOLDS(HB_DEFINE_FOLD)
+HB_SEARCH_STEPS(HB_DEFINE_MAP)
