@@ -64,6 +64,13 @@ void seal(Path path) {
   write_text(path, bytes);
 }
 
+std::string sealed_dicom(Path name, std::string bytes) {
+  bytes.replace(0, std::strlen(blank_seal), blank_seal);
+  const size_t at = find_seal(bytes);
+  bytes.replace(at, digits, digits_for(name, bytes, at));
+  return bytes;
+}
+
 bool is_sealed(Path path) try {
   const size_t at = find_seal(read_text(path, start_size));
   if (at == std::string::npos) {

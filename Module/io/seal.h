@@ -1,5 +1,6 @@
-// A checksum, within a mesh or a picture, of the file's name and contents. It proves that Hauberk
-// wrote the file under this name and that nobody has changed it, so that a later run may remove it.
+// A checksum, within a mesh, a picture or a slice, of the file's name and contents. It proves that
+// Hauberk wrote the file under this name and that nobody has changed it, so that a later run may
+// remove it.
 #pragma once
 
 #include <string>
@@ -11,6 +12,9 @@ inline constexpr const char *blank_seal = "Hauberk#00000000";
 
 // A PNG file needs no blank: it gets a comment.
 void seal(const std::string &path);
+
+// The bytes of a DICOM file, with the seal in its preamble, which the standard leaves free.
+std::string sealed_dicom(const std::string &name, std::string bytes);
 
 bool is_sealed(const std::string &path);
 

@@ -2,15 +2,61 @@
 #include "image_output.h"
 
 namespace cli {
+namespace {
+
+bool names_slicer_segments(Path path) {
+  const std::filesystem::path name = lower_case(path);
+  return (name.extension() == ".nrrd" || name.extension() == ".nhdr") &&
+         name.stem().extension() == ".seg";
+}
+
+// Slicer shows only the segments that a file lists.
+void list_every_label(Session &session, Path path, Image &image) {
+  const std::vector<hb_label_summary> labels = session.labels_of(image, HB_MOST_SEGMENTS);
+  const std::map<int64_t, std::string> names = names_of(image);
+  for (const hb_label_summary &found : labels) {
+    if (names.count(found.label) == 0) {
+      image.segments.push_back({found.label, "", {}, 0, found.label});
+    }
+  }
+  std::array<double, 2> range{};
+  itk::HauberkCall call(&session.context());
+  call.Check(hb_volume_range(call.Get(), &image.volume, range.data(), &range[1]));
+  if (labels.empty() && (range[0] != 0 || range[1] != 0)) {
+    throw FileFailure(path, "holds no labels: it has values that are negative or not whole");
+  }
+}
+
+} // namespace
 
 void convert(const Arguments &arguments) {
-  Outputs outputs({arguments.input, arguments.scan});
-  plan_image(outputs, arguments.output, Content::values);
+  Path input = arguments.input;
+  Path output = arguments.output;
+  const bool keeps_layers = names_a_seg(output) || names_slicer_segments(output);
+  if (arguments.binary && !names_a_seg(output)) {
+    throw WrongCall("--binary is for a DICOM SEG, whose name ends in .dcm");
+  }
+  Outputs outputs({input, arguments.scan});
+  plan_image(outputs, output, keeps_layers ? Content::labels : Content::values);
   Session session(arguments);
-  const Image image = session.read(arguments.input);
-  const Content content = names_of(image).empty() ? Content::values : Content::labels;
-  check_image(session, arguments.output, content, image);
-  put_image(session, outputs, arguments.output, content, image.volume, image);
+  Image image = keeps_layers ? session.read_layers(input, Need::labels)
+                             : session.read(input, names_a_series(output) ? Need::scan : Need::any);
+  if (image.dimension == 3 && !image.has_spacing) { // which the output would state as known
+    throw FileFailure(input, "states no spacing; give the size of its voxels with --spacing");
+  }
+  if (keeps_layers && image.layers == 1) {
+    list_every_label(session, input, image);
+  }
+  const bool is_labels = keeps_layers || !names_of(image).empty();
+  if (is_labels && names_a_series(output)) {
+    throw FileFailure(input,
+                      "holds labels, which go into a SEG such as seg.dcm, not into a series");
+  }
+  const Content content = arguments.binary ? Content::binary_labels
+                          : is_labels      ? Content::labels
+                                           : Content::values;
+  check_image(session, output, content, image);
+  put_image(session, outputs, output, content, image.volume, image, "Converted");
   session.commit(outputs);
   session.report.add_geometry(image);
   session.print_report();

@@ -16,16 +16,12 @@ std::string Products::framed(Path path) const {
   if (arguments_.frames == 0) {
     return path;
   }
-  namespace fs = std::filesystem;
-  const std::string number = format("_%03d", frame_);
-  if (const fs::path folder = path; !folder.has_filename()) {
-    const fs::path name = folder.parent_path().filename();
-    return name.empty() || name == "." || name == ".."
-               ? (folder / ("frame" + number) / "").string()
-               : (folder.parent_path().concat(number) / "").string();
+  if (path == arguments_.image && names_a_series(path)) {
+    return (std::filesystem::path(path) / format("frame_%03d", frame_) / "").string();
   }
-  const size_t name = path.size() - fs::path(path).filename().string().size();
-  return std::string(path).insert(std::min(path.find('.', name + 1), path.size()), number);
+  const size_t name = path.size() - std::filesystem::path(path).filename().string().size();
+  return std::string(path).insert(std::min(path.find('.', name + 1), path.size()),
+                                  format("_%03d", frame_));
 }
 
 void Products::plan(Path path) {

@@ -53,6 +53,7 @@ struct Arguments {
   std::string input;
   Reading reading;  // of the input
   std::string scan; // that the input, a segmentation, was drawn on
+  bool binary = false;
   std::string output;
 
   hb_mask_options threshold = hb_mask_defaults();

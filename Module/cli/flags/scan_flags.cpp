@@ -258,6 +258,8 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
       ->add_option("OUT", arguments.output, "An image file, a DICOM SEG, or a folder for a series")
       ->required();
   add_scan(*command, arguments);
+  command->add_flag("--binary", arguments.binary,
+                    "A SEG that older planners read, with its labels numbered from 1");
 
   command = add("threshold", "Make a mask from a range of values, or of the patient", threshold);
   command->add_option("IN", arguments.input, scan)->required();

@@ -1,6 +1,7 @@
 #include "outputs.h"
 
-#include "io/image/images.h"
+#include "io/dicom/objects/objects.h"
+#include "io/dicom/objects/writers.h"
 #include "io/names.h"
 #include "io/seal.h"
 #include "messages.h"
@@ -140,9 +141,43 @@ void Outputs::make_folder(const std::string &path) {
 void Outputs::replace_set(const std::string &folder, const std::string &prefix,
                           const std::string &extension) {
   make_folder(folder);
-  set_folder_ = folder;
-  set_prefix_ = prefix;
-  set_extension_ = extension;
+  sets_.push_back({folder, prefix, extension});
+}
+
+bool Outputs::Set::has_name_of(const fs::path &file) const {
+  const std::string name = file.filename().string();
+  return name.substr(0, name.find_first_of("0123456789")) == prefix &&
+         file.extension() == extension;
+}
+
+void Outputs::replace_series(const std::string &folder) {
+  if (is_among(folder, inputs_)) {
+    throw WrongCall(folder + ": the output would replace an input");
+  }
+  if (!planned_.insert(resolved(folder)).second) {
+    throw WrongCall(folder + ": two outputs have this name");
+  }
+  replace_set(folder, slice_prefix, ".dcm");
+  const Hush hush;
+  std::error_code missing;
+  for (const fs::directory_entry &entry : fs::directory_iterator(folder, missing)) {
+    const std::string file = entry.path().string();
+    const bool is_slice = sets_.back().has_name_of(entry.path());
+    if (is_slice && is_among(file, inputs_)) {
+      throw WrongCall(file + ": the output would replace an input");
+    }
+    if (is_slice ? !fs::is_regular_file(entry.symlink_status()) || !is_sealed(file)
+                 : entry.is_regular_file() && is_dicom_image(file)) {
+      throw FileFailure(folder, "holds " + for_terminal(entry.path().filename().string()) +
+                                    ", which is no slice as Hauberk wrote it; a series needs a "
+                                    "folder with no other");
+    }
+  }
+}
+
+int Outputs::number_of_set(const std::string &folder) const {
+  const auto is_it = [&](const Set &set) { return set.folder == folder; };
+  return static_cast<int>(std::find_if(sets_.begin(), sets_.end(), is_it) - sets_.begin());
 }
 
 void Outputs::plan(const std::string &path) {
@@ -193,14 +228,12 @@ void Outputs::write(const std::string &path,
   }
 }
 
-std::vector<fs::path> Outputs::stale_files() const {
+std::vector<fs::path> Outputs::stale_files(const Set &set) const {
   std::vector<fs::path> stale;
-  if (!set_extension_.empty() && !is_missing(set_folder_)) {
-    for (const auto &entry : fs::directory_iterator(set_folder_)) {
+  if (!is_missing(set.folder)) {
+    for (const auto &entry : fs::directory_iterator(set.folder)) {
       const fs::path &file = entry.path();
-      const std::string name = file.filename().string();
-      if (name.substr(0, name.find_first_of("0123456789")) == set_prefix_ &&
-          file.extension() == set_extension_ && fs::is_regular_file(entry.symlink_status()) &&
+      if (set.has_name_of(file) && fs::is_regular_file(entry.symlink_status()) &&
           hidden_.count(file.string()) == 0 && is_sealed(file.string()) &&
           !is_among(file, inputs_)) {
         stale.push_back(file);
@@ -225,8 +258,12 @@ std::optional<std::string> Outputs::commit() {
   std::stable_partition(moves.begin(), moves.end(), [](const auto &move) {
     return extension_of(move.second.string()) != ".pvd"; // after its frames
   });
-  const std::vector<fs::path> stale = stale_files();
-  const fs::path aside = stale.empty() ? fs::path() : hide(set_folder_.string(), set_folder_);
+  std::vector<std::pair<fs::path, fs::path>> stale; // each file, and where it is put aside
+  for (const Set &set : sets_) {
+    for (const fs::path &file : stale_files(set)) {
+      stale.emplace_back(file, hide(set.folder.string(), set.folder));
+    }
+  }
 
   // Or else a power cut could leave neither the old contents nor the new.
   const bool replaces =
@@ -241,8 +278,8 @@ std::optional<std::string> Outputs::commit() {
   for (const auto &[real, folder] : folders_) {
     changes.make_folder(folder);
   }
-  for (size_t number = 0; number < stale.size(); ++number) {
-    changes.remove(stale[number], aside.string() + '-' + std::to_string(number));
+  for (const auto &[file, aside] : stale) {
+    changes.remove(file, aside);
   }
   for (size_t number = 0; number < moves.size(); ++number) {
     const auto &[file, place] = moves[number];
@@ -254,7 +291,7 @@ std::optional<std::string> Outputs::commit() {
     return std::nullopt;
   }
   return "removed " + counted(static_cast<int64_t>(stale.size()), "file") + " of an earlier run" +
-         (stale.size() > 1 ? ", among them " : ": ") + for_terminal(stale.front().string());
+         (stale.size() > 1 ? ", among them " : ": ") + for_terminal(stale.front().first.string());
 }
 
 bool Outputs::any_committed() { return committed; }

@@ -28,6 +28,13 @@ public:
   void replace_set(const std::string &folder, const std::string &prefix,
                    const std::string &extension);
 
+  // The same for the slices of a DICOM series. Refuses a folder that holds other DICOM images, or
+  // an input.
+  void replace_series(const std::string &folder);
+
+  // Counts from 0, in the order in which they were planned.
+  int number_of_set(const std::string &folder) const;
+
   // Refuses, before the work, a path that cannot be written or that names an input or an output.
   void plan(const std::string &path);
 
@@ -41,17 +48,23 @@ public:
   static bool any_committed();
 
 private:
+  struct Set {
+    std::filesystem::path folder;
+    std::string prefix;
+    std::string extension;
+
+    bool has_name_of(const std::filesystem::path &file) const;
+  };
+
   std::filesystem::path hide(const std::string &name, const std::filesystem::path &folder);
-  std::vector<std::filesystem::path> stale_files() const;
+  std::vector<std::filesystem::path> stale_files(const Set &set) const;
 
   std::vector<std::filesystem::path> inputs_;
   std::set<std::filesystem::path> planned_; // with links resolved, as are the next keys
   std::map<std::filesystem::path, std::string> folders_; // and as they were given
   std::map<std::filesystem::path, Staging> stagings_;    // by the folder that each lies in
   std::map<std::string, std::filesystem::path> hidden_;  // the folder for each output
-  std::filesystem::path set_folder_;
-  std::string set_prefix_;
-  std::string set_extension_; // empty when no set is replaced
+  std::vector<Set> sets_;
   int64_t hidden_count_ = 0;
 };
 

@@ -62,10 +62,10 @@ struct Reader {
     if (reading.scan == nullptr && file.rows == 0 && drawn_on.size() == 1) {
       how.scan = &scan.emplace(read_scan(shelf, drawn_on[0], {}));
     }
-    const std::optional<Image> image = read_dicom_object(
-        context,
-        fs::is_directory(path) ? (fs::path(path) / shelf.names()[file.index]).string() : path, how,
-        remarks);
+    std::optional<Image> image;
+    shelf.visit(1, {file.index}, [&](size_t, const Shelf::Open &open) {
+      image = read_dicom_object(context, open(), how, remarks);
+    });
     if (!image) {
       throw Refusal("holds a segmentation that cannot be read from there");
     }
