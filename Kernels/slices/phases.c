@@ -8,9 +8,6 @@
 
 enum { KEYS = HB_SLICE_MARKS + HB_SLICE_CLOCKS };
 
-// Slabs that share more of their slices than this are different phases.
-static const double most_overlap = 0.4;
-
 static double key_of(const hb_slice *slice, int key) {
   return key < HB_SLICE_MARKS ? slice->marks[key] : slice->clocks[key - HB_SLICE_MARKS];
 }
@@ -20,14 +17,6 @@ static void sort_by_height(hb_placed *placed, int64_t count) {
     placed[index].key = 0;
   }
   hb_sort_placed(placed, count);
-}
-
-static int64_t end_of_key(const hb_placed *placed, int64_t count, int64_t first) {
-  int64_t end = first + 1;
-  while (end < count && placed[end].key == placed[first].key) {
-    ++end;
-  }
-  return end;
 }
 
 static int64_t end_of_place(const hb_phasing *phasing, const hb_placed *placed, int64_t count,
@@ -65,7 +54,8 @@ static bool parts_a_place(const hb_phasing *phasing, const hb_placed *placed, in
 }
 
 // Whether a mark may divide slices of which none do. Phases that start at different heights give
-// slices that cut into each other. Two passes that fill each other's gaps do not.
+// slices that cut into each other. Two passes that fill each other's gaps do not. The key KEYS
+// stands for a leap in the slices' numbers, which is too weak to divide an even stack.
 static bool parts_a_mixture(const hb_placed *placed, int64_t count, int key) {
   int64_t changes = 0;
   bool is_even = true;
@@ -73,13 +63,14 @@ static bool parts_a_mixture(const hb_placed *placed, int64_t count, int key) {
   for (int64_t index = 0; index + 1 < count; ++index) {
     const hb_slice *one = placed[index].slice;
     const hb_slice *next = placed[index + 1].slice;
-    const bool differs = key_of(one, key) != key_of(next, key);
+    const bool differs = key < KEYS ? key_of(one, key) != key_of(next, key)
+                                    : fabs((double)one->number - (double)next->number) > 2;
     changes += differs;
     is_even = is_even && fabs(hb_gap(placed, index) / hb_gap(placed, 0) - 1) < 0.25;
     cut_in = cut_in ||
              (differs && hb_gap(placed, index) < 0.75 * HB_MIN(one->thickness, next->thickness));
   }
-  return is_even ? cut_in && 2 * changes > count
+  return is_even ? key < KEYS && cut_in && 2 * changes > count
                  : changes > 1 && (cut_in || placed->slice->thickness == 0);
 }
 
@@ -94,7 +85,7 @@ static bool sort_into_slabs(const hb_phasing *phasing, hb_placed *placed, int64_
   bool are_phases = true;
   bool has_single = false;
   for (int64_t first = 0, end = 0; first < count; first = end, ++slabs) {
-    end = end_of_key(placed, count, first);
+    end = hb_end_of_key(placed, count, first);
     int64_t places = 0;
     int64_t where = 0;
     are_phases =
@@ -103,87 +94,6 @@ static bool sort_into_slabs(const hb_phasing *phasing, hb_placed *placed, int64_
   }
   return key < HB_SLICE_MARKS ? 2 * slabs <= count && !(has_single && crowd == 1)
                               : are_phases && slabs == crowd;
-}
-
-typedef struct slab {
-  hb_placed *placed;
-  int64_t count;
-  int64_t phase;
-} slab;
-
-static bool covers(const hb_phasing *phasing, const slab *one, double height) {
-  return height >= one->placed[0].height - phasing->near &&
-         height <= one->placed[one->count - 1].height + phasing->near;
-}
-
-static int64_t count_covered(const hb_phasing *phasing, const slab *covered, const slab *by) {
-  if (covered->placed[0].height > by->placed[by->count - 1].height + phasing->near ||
-      by->placed[0].height > covered->placed[covered->count - 1].height + phasing->near) {
-    return 0;
-  }
-  int64_t count = 0;
-  for (int64_t index = 0; index < covered->count; ++index) {
-    count += covers(phasing, by, covered->placed[index].height);
-  }
-  return count;
-}
-
-typedef struct room {
-  int64_t slices; // of a phase
-  int64_t lost;   // of those, within the slab that would join
-  int64_t met;    // of that slab's, within the phase
-} room;
-
-// Gives the last of the slabs a phase, and each of its slices that as a key, or -1 if it is
-// covered.
-static void join(hb_phasing *phasing, slab *slabs, int64_t last, room *rooms, int64_t *phases) {
-  slab *own = &slabs[last];
-  for (int64_t phase = 0; phase < *phases; ++phase) {
-    rooms[phase] = (room){0, 0, 0};
-  }
-  for (const slab *other = slabs; other < own; ++other) {
-    rooms[other->phase].slices += other->count;
-    rooms[other->phase].lost += count_covered(phasing, other, own);
-    rooms[other->phase].met += count_covered(phasing, own, other);
-  }
-  own->phase = 0;
-  while (own->phase < *phases &&
-         ((double)rooms[own->phase].met > most_overlap * (double)own->count ||
-          (double)rooms[own->phase].lost > most_overlap * (double)rooms[own->phase].slices)) {
-    ++own->phase;
-  }
-  const bool overlaps = own->phase < *phases && rooms[own->phase].met > 0;
-  *phases = HB_MAX(*phases, own->phase + 1);
-  for (int64_t index = 0; index < own->count; ++index) {
-    hb_placed *placed = &own->placed[index];
-    placed->key = (double)own->phase;
-    for (const slab *other = slabs; overlaps && other < own; ++other) {
-      if (other->phase == own->phase && covers(phasing, other, placed->height)) {
-        placed->key = -1;
-      }
-    }
-  }
-}
-
-// Takes slices that are sorted into slabs, and sorts them into phases.
-static hb_status join_slabs(hb_context *context, hb_phasing *phasing, hb_placed *placed,
-                            int64_t count) {
-  slab *slabs = NULL;
-  room *rooms = NULL;
-  HB_SCRATCH(context, HB_MEMORY_HOST, slabs, count);
-  HB_SCRATCH(context, HB_MEMORY_HOST, rooms, count);
-  int64_t made = 0;
-  int64_t phases = 0;
-  for (int64_t first = 0, end = 0; first < count; first = end, ++made) {
-    end = end_of_key(placed, count, first);
-    slabs[made] = (slab){placed + first, end - first, 0};
-    join(phasing, slabs, made, rooms, &phases);
-  }
-  phasing->is_guess = phasing->is_guess || (phases > 1 && made > phases);
-  hb_release(context, slabs);
-  hb_release(context, rooms);
-  hb_sort_placed(placed, count);
-  return HB_OK;
 }
 
 static int compare_in_time(const void *one, const void *other) {
@@ -215,7 +125,8 @@ static hb_status rank(hb_context *context, hb_placed *placed, int64_t count, int
 }
 
 // Sorts into the runs in which height follows number, and tells whether they look like slabs.
-static bool sort_into_passes(const hb_phasing *phasing, hb_placed *placed, int64_t count) {
+static bool sort_into_passes(const hb_phasing *phasing, hb_placed *placed, int64_t count,
+                             int64_t most_short) {
   bool has_numbers = true;
   for (int64_t index = 0; index < count; ++index) {
     placed[index].key = (double)placed[index].slice->number;
@@ -238,7 +149,7 @@ static bool sort_into_passes(const hb_phasing *phasing, hb_placed *placed, int64
     }
   }
   hb_sort_placed(placed, count);
-  return has_numbers && short_passes <= 1;
+  return has_numbers && short_passes <= most_short;
 }
 
 static hb_status divide(hb_context *context, hb_phasing *phasing, hb_placed *placed, int64_t count,
@@ -248,7 +159,7 @@ static hb_status divide(hb_context *context, hb_phasing *phasing, hb_placed *pla
 static hb_status divide_each(hb_context *context, hb_phasing *phasing, hb_placed *placed,
                              int64_t count, int first_key) {
   for (int64_t first = 0, end = 0; first < count; first = end) {
-    end = end_of_key(placed, count, first);
+    end = hb_end_of_key(placed, count, first);
     if (placed[first].key >= 0) {
       HB_TRY(divide(context, phasing, placed + first, end - first, first_key));
     }
@@ -265,11 +176,16 @@ static hb_status divide(hb_context *context, hb_phasing *phasing, hb_placed *pla
     if (crowd > 1 ? parts_a_place(phasing, placed, count, key)
                   : parts_a_mixture(placed, count, key)) {
       if (sort_into_slabs(phasing, placed, count, key, crowd)) {
-        HB_TRY(join_slabs(context, phasing, placed, count));
+        HB_TRY(hb_join_slabs(context, phasing, placed, count));
         return divide_each(context, phasing, placed, count, key + 1);
       }
       sort_by_height(placed, count);
     }
+  }
+  if (crowd == 1 && first_key <= KEYS && parts_a_mixture(placed, count, KEYS) &&
+      sort_into_passes(phasing, placed, count, 0)) {
+    HB_TRY(hb_join_slabs(context, phasing, placed, count));
+    return divide_each(context, phasing, placed, count, KEYS + 1);
   }
   if (crowd == 1) {
     for (int64_t index = 0; index < count; ++index) {
@@ -281,8 +197,8 @@ static hb_status divide(hb_context *context, hb_phasing *phasing, hb_placed *pla
   const hb_slice *pair[2] = {placed[where].slice, placed[where + 1].slice};
   if (crowd * places == count) {
     HB_TRY(rank(context, placed, count, crowd));
-  } else if (first_key <= KEYS && sort_into_passes(phasing, placed, count)) {
-    HB_TRY(join_slabs(context, phasing, placed, count));
+  } else if (first_key <= KEYS && sort_into_passes(phasing, placed, count, 1)) {
+    HB_TRY(hb_join_slabs(context, phasing, placed, count));
   } else {
     return HB_FAIL(context, HB_ERROR_DATA,
                    "%s and %s lie at the same place, and other places have fewer slices: one is "

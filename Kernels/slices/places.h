@@ -26,6 +26,15 @@ HB_EXTERN bool hb_slices_alike(const hb_slice *one, const hb_slice *other);
 
 HB_EXTERN void hb_sort_placed(hb_placed *placed, int64_t count);
 
+// Where the run of sorted slices with the first's key ends.
+static inline int64_t hb_end_of_key(const hb_placed *placed, int64_t count, int64_t first) {
+  int64_t end = first + 1;
+  while (end < count && placed[end].key == placed[first].key) {
+    ++end;
+  }
+  return end;
+}
+
 // Gives each its height above the first's plane, and sorts by that alone.
 HB_EXTERN void hb_place(hb_placed *placed, int64_t count, const hb_axes *axes);
 

@@ -77,9 +77,7 @@ static hb_status settle_phases(hb_context *context, hb_phasing *phasing, const f
   }
   hb_sort_placed(placed, one->count);
   for (int64_t first = 0, end = 0; first < one->count; first = end) {
-    while (end < one->count && placed[end].key == placed[first].key) {
-      ++end;
-    }
+    end = hb_end_of_key(placed, one->count, first);
     if (placed[first].key < 0) {
       continue;
     }

@@ -53,16 +53,19 @@ double hb_even_step(const hb_placed *placed, int64_t count, double rounding) {
   }
   double narrowest = INFINITY;
   double widest = 0;
+  bool are_whole = true;
   for (int64_t index = 0; index + 1 < count; ++index) {
     narrowest = HB_MIN(narrowest, hb_gap(placed, index));
     widest = HB_MAX(widest, hb_gap(placed, index));
+    are_whole = are_whole && hb_gap(placed, index) == round(hb_gap(placed, index));
   }
   // A stated step is not rounded as the positions are. If it is the narrowest gap, the wider ones
-  // are holes.
+  // are holes. Only it can show that positions are rounded to whole millimetres.
+  const double band = are_whole && narrowest > 1 && widest == narrowest + 1 ? 1 : 1.001 * rounding;
   const double stated[2] = {placed[0].slice->step, placed[0].slice->thickness};
   for (int which = 0; which < 2; ++which) {
     if (stated[which] > 1.001 * narrowest && stated[which] < widest &&
-        scatter_about(placed, count, stated[which]) <= 1.001 * rounding) {
+        scatter_about(placed, count, stated[which]) < band) {
       return stated[which];
     }
   }

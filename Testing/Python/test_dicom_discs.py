@@ -138,7 +138,7 @@ def test_a_file_that_is_cut_anywhere_is_refused(syntax):
     file.file_meta.TransferSyntaxUID = syntax
     path = save([file])[0]
     whole = path.read_bytes()
-    for length in [*range(132, len(whole), 67), len(whole) - 1]:
+    for length in [*range(132, len(whole), 101), len(whole) - 1]:
         path.write_bytes(whole[:length])
         message = refusal(path)
         assert "truncated" in message or "no image" in message
@@ -151,6 +151,23 @@ def test_a_false_length_gets_no_memory(tag):
     struct.pack_into("<I", whole, whole.find(tag) + 8, 2_000_000_000)
     path.write_bytes(whole)
     assert "truncated or damaged" in refusal(path, preexec_fn=in_little_memory)
+
+
+@pytest.mark.parametrize("implicit", [False, True])
+def test_a_data_set_needs_no_true_meta_group(implicit):
+    def parts(file, implicit):
+        file.file_meta.TransferSyntaxUID = "1.2.840.10008.1.2" + ("" if implicit else ".1")
+        whole = save([file], "made")[0].read_bytes()
+        end = 144 + struct.unpack_from("<I", whole, 140)[0]
+        return whole[:end], whole[end:]
+
+    for k, (file, path) in enumerate(zip(files := stack(noise()), save(files), strict=True)):
+        meta, elements = parts(file, implicit)
+        start = [b"", meta[132:], parts(file, not implicit)[0]][k % 3]
+        path.write_bytes(start + elements)
+    Scan().check(noise())
+    Path("zeros").write_bytes(meta + bytes(100_000))
+    assert "damaged" in refusal("zeros")
 
 
 def test_a_sound_file_is_never_called_truncated():

@@ -264,6 +264,11 @@ def test_a_real_compressed_series_is_exact(real_scan):
     np.testing.assert_allclose(scan.origin, np.array(files[0].ImagePositionPatient, float))
 
 
+def test_a_mosaic_is_refused():
+    save(stack(noise(), ImageType=["ORIGINAL", "PRIMARY", "M", "MOSAIC"]))
+    assert "mosaic" in refusal("ct")
+
+
 def test_a_radiograph_is_a_picture():
     report = info(save([picture(noise()[0], ImagerPixelSpacing=[0.2, 0.1], **NO_PLANE)])[0])
     assert (report["dimension"], report["spacing"][:2]) == (2, [0.1, 0.2])

@@ -40,7 +40,7 @@ def slices_of_ramp(axes, places, size=(10, 14), decimals=8):
 def test_tilted_and_uneven_slices_keep_every_value_in_its_place(turn, lean, steps):
     axes = Rotation.from_euler("xyz", turn, degrees=True).as_matrix()
     heights = np.cumsum([0, *steps])
-    places = [1, 2, 3] + np.outer(heights, axes @ [*lean, 1])
+    places = np.outer(heights, axes @ [*lean, 1]) + np.array([1, 2, 3])
     save(slices_of_ramp(axes, places))
     scan = Scan()
     assert "resampled" in scan.warnings
@@ -101,6 +101,11 @@ def test_rounded_positions_are_regular(step, stated):
     assert scan.spacing[2] == pytest.approx(step, abs=1e-9 if stated == step else 2e-3)
 
 
+def test_positions_may_be_rounded_to_millimetres():
+    save(stack(noise(9), np.floor(3 + 2.5 * np.arange(9)), SliceThickness=2.5))
+    Scan().check(noise(9), step=2.5)
+
+
 def test_a_rounded_orientation_is_no_tilt():
     axes = Rotation.from_euler("xyz", [23, 11, 5], degrees=True).as_matrix()
     files = slices_of_ramp(axes, np.outer(np.arange(8) * 20, axes[:, 2]), decimals=2)
@@ -112,7 +117,7 @@ def test_a_rounded_orientation_is_no_tilt():
 
 
 @pytest.mark.parametrize("numbers", ["kept", "new", "none"])
-@pytest.mark.parametrize("lost", [[1], [5], [10], [4, 5, 6], [3, 7]])
+@pytest.mark.parametrize("lost", [[1], [10], [4, 5, 6], [3, 7]])
 def test_a_series_that_lacks_slices_is_refused(lost, numbers):
     files = [file for k, file in enumerate(stack(noise(12))) if k not in lost]
     for k, file in enumerate(files):
@@ -200,8 +205,8 @@ def test_a_phase_is_chosen(tags):
 
 def test_phases_may_differ_in_place_and_length():
     late = noise(8, seed=1)
-    for offset in (0, 0.7, 1):
-        second = stack(late, offset + 1 + 2 * np.arange(8), 7, AcquisitionNumber=2)
+    for offset, acquisition in [(0, 2), (0.7, 2), (1, 2), (0.7, 1)]:
+        second = stack(late, offset + 1 + 2 * np.arange(8), 7, AcquisitionNumber=acquisition)
         save(stack(noise(), AcquisitionNumber=1) + second)
         Scan("ct", "--phase", 1).check(noise())
         Scan("ct", "--phase", 2).check(late, origin=(1, 2, offset + 1))

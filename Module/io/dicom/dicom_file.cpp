@@ -49,7 +49,9 @@ std::string fault_of(const DicomFile &file, uint64_t size) {
     return "has the transfer syntax " + for_terminal(content.syntax_uid) + ", which cannot be read";
   }
   if (file.kind != Kind::image) {
-    return content.end == End::file ? "" : "is truncated or damaged";
+    return content.end == End::damage   ? "is truncated or damaged"
+           : content.end == End::pixels ? "has pixels, but no valid Rows and Columns"
+                                        : "";
   }
   if (content.end == End::file && !file.is_float) {
     return "has no pixels: it is a header alone, or is truncated";

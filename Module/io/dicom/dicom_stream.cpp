@@ -6,6 +6,7 @@
 
 #include <gdcmReader.h>
 #include <gdcmTrace.h>
+#include <hauberk/memory.h>
 #include <itk_zlib.h>
 
 #include <istream>
@@ -74,15 +75,15 @@ DicomStream::DicomStream(ByteSource source) : source_(std::move(source)) {
     is_dicom_ = has_preamble_ || starts_with_element(held_);
   }
   if (has_preamble_) {
-    inflate_if_deflated();
+    read_meta();
   }
   if (failure_) {
     std::rethrow_exception(failure_);
   }
 }
 
-// GDCM's own inflating would read behind this stream's back.
-void DicomStream::inflate_if_deflated() {
+// A deflated file is inflated here, since GDCM would do so behind this stream's back.
+void DicomStream::read_meta() {
   std::istream stream(this);
   stream.exceptions(std::ios::badbit);
   gdcm::FileMetaInformation meta;
@@ -92,7 +93,17 @@ void DicomStream::inflate_if_deflated() {
   } catch (const std::exception &) {
     return; // read() tries harder, and tells
   }
-  if (meta.GetDataSetTransferSyntax() == gdcm::TransferSyntax::DeflatedExplicitVRLittleEndian) {
+  using Syntax = gdcm::TransferSyntax;
+  const Syntax syntax = meta.GetDataSetTransferSyntax();
+  if (syntax == Syntax::ExplicitVRBigEndian) {
+    big_endian_from_ = at_;
+  } else if (syntax == Syntax::ExplicitVRLittleEndian || syntax == Syntax::ImplicitVRLittleEndian) {
+    // Some writers name the wrong one of these two. GDCM finds the right one if none is named.
+    if (hold(at_ + 8) && held_[at_] == 8 && (held_[at_ + 5] == 0) == syntax.IsExplicit()) {
+      held_.erase(0, at_);
+      source_.size -= at_;
+    }
+  } else if (syntax == Syntax::DeflatedExplicitVRLittleEndian) {
     const auto inflater = std::make_shared<Inflater>(held_.substr(at_), source_);
     source_ = unpacked_bytes(
         source_.size * static_cast<uint64_t>(most_deflation),
@@ -103,6 +114,7 @@ void DicomStream::inflate_if_deflated() {
 
 DicomContent DicomStream::read(bool with_pixels) {
   at_ = 0;
+  zeros_ = 0;
   ended_before_tag_ = false;
   std::istream stream(this);
   stream.exceptions(std::ios::badbit);
@@ -162,10 +174,14 @@ void DicomStream::finish() { source_.read(nullptr, UINT64_MAX); }
 // Whether there are so many bytes. It grows by blocks, since the source's size may be false.
 bool DicomStream::hold(uint64_t count) {
   constexpr size_t least_block = 1 << 13;
+  constexpr size_t large = 1 << 26;
   try {
     for (bool more = count <= source_.size; more && held_.size() < count;) {
       const size_t had = held_.size();
       const size_t block = std::max<size_t>(least_block, std::min<uint64_t>(count - had, had));
+      if (had > large && had + block > hb_machine_memory() / 4) { // GDCM makes a copy
+        throw std::bad_alloc();
+      }
       held_.resize(had + block);
       held_.resize(had + source_.read(&held_[had], block));
       more = held_.size() == had + block;
@@ -178,12 +194,34 @@ bool DicomStream::hold(uint64_t count) {
   return count <= held_.size();
 }
 
+// Whether GDCM is about to read a length that the file is too short for, and to allocate as much.
+// From 3.2 on it checks for itself, but not in the meta group.
+bool DicomStream::is_false_length() const {
+  if (at_ < 4) {
+    return false;
+  }
+  const std::string_view before(&held_[at_ - 4], 4);
+  const bool follows_type =
+      last_count_ == 2 && before[2] == 0 && before[3] == 0 &&
+      (before[0] == 'O' || before.substr(0, 2) == "UN" || before.substr(0, 2) == "UT");
+  const bool follows_item = last_count_ == 4 && before == std::string_view("\xfe\xff\x00\xe0", 4);
+  const uint32_t length = number_at(&held_[at_], 4, at_ > big_endian_from_);
+  return (follows_type || follows_item) && length != no_length && at_ + length > source_.size;
+}
+
 std::streamsize DicomStream::xsgetn(char *into, std::streamsize count) {
   const auto wanted = static_cast<uint64_t>(count);
   if (!hold(at_ + wanted)) {
     ended_before_tag_ = count == 4 && !hold(at_ + 1) && at_ == held_.size();
     throw Ended();
   }
+  // With implicit types, GDCM would take any run of zeros for as many empty elements.
+  constexpr int most_zeros = 8;
+  zeros_ = count == 4 && number_at(&held_[at_], 4) == 0 ? zeros_ + 1 : 0;
+  if (zeros_ > most_zeros || (count == 4 && is_false_length())) {
+    throw Ended();
+  }
+  last_count_ = count;
   at_ += held_.copy(into, wanted, at_);
   return count;
 }

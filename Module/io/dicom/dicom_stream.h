@@ -50,7 +50,8 @@ public:
 
 private:
   bool hold(uint64_t count);
-  void inflate_if_deflated();
+  void read_meta();
+  bool is_false_length() const;
   std::streamsize xsgetn(char *into, std::streamsize count) override;
   int_type underflow() override;
   int_type uflow() override;
@@ -61,6 +62,9 @@ private:
   std::string held_;    // the first bytes
   uint64_t passed_ = 0; // the bytes after those, which extract() has taken or skipped
   uint64_t at_ = 0;
+  std::streamsize last_count_ = 0; // of the bytes that GDCM asked for
+  int zeros_ = 0;                  // how many of its last words were
+  uint64_t big_endian_from_ = UINT64_MAX;
   bool is_dicom_ = false;
   bool has_preamble_ = false;
   bool ended_before_tag_ = false;
