@@ -155,6 +155,8 @@ def test_a_folder_holds_one_series_and_keeps_a_users_files():
 
     assert "replace an input" in refusal("convert", "out", "out/")
     assert "replace an input" in refusal("convert", "out/slice_0001.dcm", "out/")
+    run("convert", "long", "disc/series/")
+    assert "replace an input" in refusal("convert", "disc", "disc/series/")
     shutil.copy("long/0", "out/theirs")
     assert "theirs" in refusal("convert", "long", "out/")
     Path("out/theirs").rename("out/slice_0002.dcm")
@@ -248,7 +250,8 @@ def test_a_mask_is_a_seg_even_if_it_is_empty():
 
 
 def test_what_dicom_cannot_take_is_refused():
-    write_scan("ct", GRID)
+    write_scan("ct", GRID, NOISE)
+    assert "grey values" in refusal("convert", "ct", "ct.dcm")
     labels = GRID.write("labels.nrrd", (NOISE % 3).astype(np.uint8))
     assert "--scan" in refusal("convert", labels, "seg.dcm")
     assert "labels need a file" in refusal("threshold", "ct", "out/", "--lower", "0")

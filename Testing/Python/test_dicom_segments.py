@@ -327,6 +327,19 @@ def test_uneven_slices_leave_no_stripes(kind, flags):
     assert len(filled) * own.spacing[2] == pytest.approx(12.6 * 2.5, abs=own.spacing[2])
 
 
+def test_a_seg_on_tilted_slices_lies_on_the_straightened_scan():
+    tilted = Grid(spacing=(1, 1, 2), axes=np.array([[1, 0, 0], [0, 1, 0.5], [0, 0, 1]]))
+    z, y, x = np.indices(GRID.shape)
+    mask = (np.hypot(x - 12, y + z - 14) < 5) & (z > 1) & (z < 7)
+    write_scan("ct", tilted, 1000 * mask.astype(np.int16))
+    write_seg("seg.dcm", tilted, frames_of({1: mask}))
+    run("convert", "ct", "ct.nrrd")
+    scan = sitk.GetArrayFromImage(sitk.ReadImage("ct.nrrd"))
+    assert np.array_equal(read_parts("seg.dcm", "--scan", "ct")[1][1].mask, scan > 500)
+    own, parts = read_parts("seg.dcm")
+    assert_same_voxels(own, parts[1].mask, tilted, mask)
+
+
 def test_rois_overlap_and_the_smaller_wins():
     write_scan("ct", GRID)
 

@@ -10,20 +10,32 @@ bool names_slicer_segments(Path path) {
          name.stem().extension() == ".seg";
 }
 
+bool holds_grey_values(Session &session, const Image &image, size_t label_count) {
+  itk::HauberkCall call(&session.context());
+  if (label_count == 0) {
+    std::array<double, 2> range{};
+    call.Check(hb_volume_range(call.Get(), &image.volume, range.data(), &range[1]));
+    return range[0] != 0 || range[1] != 0;
+  }
+  hb_kind kind = HB_KIND_LABELS;
+  if (image.segments.empty() && (label_count > most_labels || image.study)) {
+    call.Check(hb_image_kind(call.Get(), &image.volume, &kind));
+  }
+  return kind != HB_KIND_LABELS;
+}
+
 // Slicer shows only the segments that a file lists.
 void list_every_label(Session &session, Path path, Image &image) {
   const std::vector<hb_label_summary> labels = session.labels_of(image, HB_MOST_SEGMENTS);
+  if (holds_grey_values(session, image, labels.size())) {
+    throw FileFailure(path, "holds grey values, not labels; a scan goes into a .nrrd, or as DICOM "
+                            "into a folder such as out/");
+  }
   const std::map<int64_t, std::string> names = names_of(image);
   for (const hb_label_summary &found : labels) {
     if (names.count(found.label) == 0) {
       image.segments.push_back({found.label, "", {}, 0, found.label});
     }
-  }
-  std::array<double, 2> range{};
-  itk::HauberkCall call(&session.context());
-  call.Check(hb_volume_range(call.Get(), &image.volume, range.data(), &range[1]));
-  if (labels.empty() && (range[0] != 0 || range[1] != 0)) {
-    throw FileFailure(path, "holds no labels: it has values that are negative or not whole");
   }
 }
 

@@ -69,7 +69,12 @@ void check_image(Session &session, Path path, Content /*content*/, const Image &
   }
   const Image &scan = names_a_seg(path) ? session.scan() : source_of(session, like);
   blaming(path, [&] {
-    names_a_seg(path) ? check_segmentation_source(scan) : check_series_source(scan);
+    if (names_a_seg(path)) {
+      check_segmentation_source(scan);
+    } else {
+      check_series_source(scan);
+      check_series_folder(path, scan);
+    }
     check_dicom_grid(like.volume.grid);
   });
 }

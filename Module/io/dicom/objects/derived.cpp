@@ -54,8 +54,8 @@ Derived::Derived(const DicomStudy *study, bool needs_utf8, std::vector<std::stri
     copy({"SpecificCharacterSet"});
   }
   for (const gdcm::DataElement &element : source_.GetDES()) {
-    if (element.GetTag().GetGroup() == patient_group ||
-        element.GetTag().GetGroup() == trial_group) {
+    const uint16_t group = element.GetTag().GetGroup();
+    if (group == patient_group || group == trial_group) {
       copy_element(source_, element.GetTag(), set, recoded_ ? &*recoded_ : nullptr);
     }
   }
@@ -64,9 +64,6 @@ Derived::Derived(const DicomStudy *study, bool needs_utf8, std::vector<std::stri
                  "PositionReferenceIndicator"});
   copy({"StudyDescription", "IssuerOfAccessionNumberSequence", "ProcedureCodeSequence",
         "BodyPartExamined", "Laterality"});
-  if (!set.FindDataElement(tag("BodyPartExamined"))) {
-    copy_or_empty({"Laterality"});
-  }
 
   std::string known;
   for (const char *keyword : {"StudyInstanceUID", "FrameOfReferenceUID", "SeriesInstanceUID"}) {

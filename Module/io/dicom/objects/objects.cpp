@@ -43,13 +43,15 @@ std::optional<Image> read_dicom_object(itk::HauberkContext &context, ByteSource 
   return image;
 }
 
-bool is_dicom_image(const std::string &path) {
+std::optional<std::string> series_of_image(const std::string &path) {
   DicomStream stream(open_bytes(path));
   if (!stream.is_dicom()) {
-    return false;
+    return std::nullopt;
   }
   const DicomContent content = stream.read(false);
-  return !is_seg(content) && short_of(content.set, "Rows");
+  return !is_seg(content) && short_of(content.set, "Rows")
+             ? std::optional(text_of(content.set, "SeriesInstanceUID"))
+             : std::nullopt;
 }
 
 } // namespace io

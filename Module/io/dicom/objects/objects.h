@@ -10,7 +10,8 @@ namespace io {
 std::optional<Image> read_dicom_object(itk::HauberkContext &context, ByteSource bytes,
                                        const Reading &reading, std::vector<std::string> &remarks);
 
-// Whether a file is DICOM with pixels, and no SEG.
-bool is_dicom_image(const std::string &path);
+// The UID of a DICOM image's series, which may be empty. Nothing for a SEG, or a file of other
+// kind.
+std::optional<std::string> series_of_image(const std::string &path);
 
 } // namespace io

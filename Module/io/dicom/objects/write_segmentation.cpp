@@ -197,12 +197,14 @@ void describe_grid(DataSet &set, const hb_grid &grid, bool is_binary) {
 
 void refer_to_series(DataSet &set, const DicomStudy &study) {
   std::map<std::string, std::vector<DataSet>> instances;
+  std::vector<DataSet> sources;
   std::set<std::string> seen;
   for (DicomStudy::Slice slice : study.slices) {
     slice.frame = 0;
     if (const auto reference = reference_to(slice);
         reference && !slice.series.empty() && seen.insert(slice.sop_instance).second) {
       instances[slice.series].push_back(*reference);
+      sources.push_back(*reference);
     }
   }
   std::vector<DataSet> series;
@@ -212,6 +214,7 @@ void refer_to_series(DataSet &set, const DicomStudy &study) {
   }
   if (!series.empty()) {
     put_items(set, "ReferencedSeriesSequence", series);
+    put_items(set, "SourceImageSequence", sources);
   }
 }
 

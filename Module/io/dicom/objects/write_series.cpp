@@ -3,12 +3,14 @@
 #include "io/names.h"
 #include "io/seal.h"
 #include "io/text.h"
+#include "objects.h"
 #include "writers.h"
 
 #include <hauberk/reorient.h>
 
 #include "itkHauberkContext.h"
 
+#include <filesystem>
 #include <sstream>
 
 namespace io {
@@ -125,6 +127,9 @@ void describe_kind(Derived &derived, const std::string &modality, int64_t slices
                               : "DERIVED\\SECONDARY\\OTHER");
   derived.copy_or_empty({"PatientPosition"});
   derived.copy({"ContrastBolusAgent"});
+  if (!derived.set.FindDataElement(tag("BodyPartExamined"))) {
+    derived.copy_or_empty({"Laterality"});
+  }
   if (modality == "CT") {
     describe_ct(derived);
   } else if (modality == "MR") {
@@ -134,6 +139,7 @@ void describe_kind(Derived &derived, const std::string &modality, int64_t slices
   } else {
     put_text(derived.set, "SOPClassUID", "1.2.840.10008.5.1.4.1.1.7");
     put_text(derived.set, "ConversionType", "WSD");
+    put_text(derived.set, "PatientOrientation");
     put_text(derived.set, "RescaleType", "US");
   }
 }
@@ -180,7 +186,20 @@ double put_values(DataSet &set, const hb_volume &slice, const Scale &scale) {
   return worst;
 }
 
+std::string name_of_slice(int64_t number) {
+  return slice_prefix + format("%04lld.dcm", static_cast<long long>(number) + 1);
+}
+
 } // namespace
+
+void check_series_folder(const std::string &folder, const Image &scan) {
+  const std::filesystem::path first = std::filesystem::path(folder) / name_of_slice(0);
+  if (scan.study && std::filesystem::exists(first) &&
+      series_of_image(first.string()) == text_of(scan.study->header, "SeriesInstanceUID")) {
+    throw std::runtime_error(
+        "holds the series that was read, so the output would replace an input");
+  }
+}
 
 void check_series_source(const Image &scan) {
   if (!scan.study) {
@@ -252,12 +271,14 @@ void write_series(itk::HauberkContext &context, const NewSeries &series, const h
       refer_to_source(set, *scan.study, slice.grid);
     }
     put_pixel_format(set, grid, 16, scale.is_signed);
+    if (text_of(source, "PhotometricInterpretation") == "MONOCHROME1") {
+      derived.copy({"PhotometricInterpretation"});
+    }
     worst = std::max(worst, put_values(set, slice, scale));
 
     std::ostringstream file;
     write_dicom(file, set);
-    const std::string name =
-        slice_prefix + format("%04lld.dcm", static_cast<long long>(number) + 1);
+    const std::string name = name_of_slice(number);
     series.write(name, sealed_dicom(name, file.str()));
   }
   if (worst > 0) {

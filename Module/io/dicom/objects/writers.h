@@ -13,6 +13,7 @@ inline constexpr const char *slice_prefix = "slice_";
 // These refuse, before the work, what the writers would.
 void check_dicom_grid(const hb_grid &grid);
 void check_series_source(const Image &scan);
+void check_series_folder(const std::string &folder, const Image &scan); // which may be the scan's
 void check_segmentation_source(const Image &scan);
 
 struct NewSeries {
