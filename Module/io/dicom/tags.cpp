@@ -42,7 +42,7 @@ std::vector<double> decimals_of(const gdcm::DataSet &set, const gdcm::Tag &tag) 
   return numbers;
 }
 
-std::vector<gdcm::DataSet> items_of(const gdcm::DataSet &set, const gdcm::Tag &tag) {
+std::vector<gdcm::DataSet> items_of(const gdcm::DataSet &set, const gdcm::Tag &tag) try {
   if (!set.FindDataElement(tag) || set.GetDataElement(tag).IsEmpty()) {
     return {};
   }
@@ -57,6 +57,8 @@ std::vector<gdcm::DataSet> items_of(const gdcm::DataSet &set, const gdcm::Tag &t
     items.push_back(sequence->GetItem(number).GetNestedDataSet());
   }
   return items;
+} catch (const char *cause) { // as GDCM throws in places
+  throw gdcm::Exception(cause);
 }
 
 } // namespace io
