@@ -257,7 +257,7 @@ static hb_status make_grid(hb_context *context, const filling *work, hb_grid *gr
     size[axis] = ceil(box[1][axis] / pixel) - floor(box[0][axis] / pixel) + 2;
   }
   hb_grid_to_point(&frame, corner, grid->origin);
-  return hb_size_canvas(context, size, grid);
+  return hb_size_canvas(context, size, 0, grid);
 }
 
 static hb_status fill_contours(hb_context *context, const hb_contour *contours,

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const double most_sparse_voxels = 1 << 30;
+
 hb_status hb_begin_regions(hb_context *context, const hb_backdrop *scan, hb_region *regions,
                            int count, const hb_layers *layers) {
   if (regions == NULL || layers == NULL || count < 1 || count > HB_MOST_SEGMENTS) {
@@ -20,14 +22,16 @@ hb_status hb_begin_regions(hb_context *context, const hb_backdrop *scan, hb_regi
   return scan == NULL ? HB_OK : hb_grid_check(context, &scan->grid);
 }
 
-hb_status hb_size_canvas(hb_context *context, const double size[3], hb_grid *grid) {
+hb_status hb_size_canvas(hb_context *context, const double size[3], double drawn, hb_grid *grid) {
+  const double voxels = size[0] * size[1] * size[2];
   for (int axis = 0; axis < 3; ++axis) {
-    if (!(size[axis] >= 1 && size[axis] <= INT32_MAX)) {
+    if (!(size[axis] >= 1 && size[axis] <= INT32_MAX &&
+          voxels <= HB_MAX(most_sparse_voxels, 16 * drawn))) {
       return HB_FAIL(context, HB_ERROR_DATA, "the planes lie too far apart for a grid");
     }
     grid->size[axis] = (int64_t)size[axis];
   }
-  HB_TRY(hb_check_room(context, HB_MEMORY_HOST, size[0] * size[1] * size[2], "the planes' grid"));
+  HB_TRY(hb_check_room(context, HB_MEMORY_HOST, voxels, "the planes' grid"));
   return hb_grid_check(context, grid);
 }
 

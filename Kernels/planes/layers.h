@@ -22,8 +22,10 @@ typedef struct hb_strokes {
 HB_EXTERN hb_status hb_begin_regions(hb_context *context, const hb_backdrop *scan,
                                      hb_region *regions, int count, const hb_layers *layers);
 
-// Sets the size of a grid that is otherwise complete, unless the memory could not hold it.
-HB_EXTERN hb_status hb_size_canvas(hb_context *context, const double size[3], hb_grid *grid);
+// Sets the size of a grid that is otherwise complete, around so many `drawn` pixels.
+// Refuses one that is vast beside those, as a false position makes it.
+HB_EXTERN hb_status hb_size_canvas(hb_context *context, const double size[3], double drawn,
+                                   hb_grid *grid);
 
 // Makes room for one more item in a list in scratch memory.
 HB_EXTERN hb_status hb_grow_list(hb_context *context, void **list, size_t item_bytes, int64_t count,

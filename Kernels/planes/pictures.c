@@ -81,7 +81,8 @@ static hb_status choose_grid(hb_context *context, const hb_plane_stack *stack,
   for (int axis = 0; axis < 3; ++axis) {
     size[axis] = most[axis] - least[axis] + (double)grid.size[axis];
   }
-  HB_TRY(hb_size_canvas(context, size, &work->grid));
+  HB_TRY(hb_size_canvas(context, size, (double)pictures->count * (double)hb_grid_voxels(&grid),
+                        &work->grid));
   if (scan != NULL && (!is_regular || hb_grid_is_within(&work->grid, &scan->grid))) {
     work->grid = scan->grid;
   }

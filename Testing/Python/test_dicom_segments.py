@@ -216,8 +216,8 @@ def test_a_false_seg_is_refused():
     ]:
         write_seg("seg.dcm", GRID, frames, **tags)
         assert cause in refusal("convert", "seg.dcm", "a.nrrd", "--scan", "ct")
-    write_seg("seg.dcm", GRID, [*frames, (1, (0, 0, 4e8), frames[0][2])])
-    assert "grid" in refusal("info", "seg.dcm")
+    write_seg("seg.dcm", GRID, [*frames, (1, (0, 0, 4e6), frames[0][2])])
+    assert "too far apart" in refusal("info", "seg.dcm")
     write_seg("seg.dcm", GRID, frames)
     whole = Path("seg.dcm").read_bytes()
     for share in (0.4, 0.7, 0.99):
