@@ -235,8 +235,10 @@ def test_single_bits_and_big_endian_words():
     read(file).check(noise())
 
 
-@pytest.mark.parametrize("fragments", [1, 3])
-@pytest.mark.parametrize("syntax", [uid.JPEGLSLossless, uid.JPEG2000Lossless])
+@pytest.mark.parametrize(
+    ("syntax", "fragments"),
+    [(uid.JPEGLSLossless, 1), (uid.JPEGLSLossless, 2), (uid.JPEG2000Lossless, 3)],
+)
 def test_compressed_frames_may_take_several_fragments(syntax, fragments):
     voxels = noise(dtype="u2", size=(32, 40))
     order = [3, 0, 5, 1, 4, 2]

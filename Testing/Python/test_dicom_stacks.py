@@ -196,9 +196,7 @@ def test_a_phase_is_chosen(tags):
             file.update(tags(phase, k))
             files.append(file)
     paths = save(files)
-    Scan().check(noise(), warning="3 phases")
     Scan("ct", "--phase", 3).check(noise(seed=2))
-    assert "has 3 phases, so no phase 4" in refusal("ct", "--phase", 4)
     paths[2].unlink()  # which the next phase must not stand in for
     assert "missing" in refusal("ct")
 
@@ -208,8 +206,9 @@ def test_phases_may_differ_in_place_and_length():
     for offset, acquisition in [(0, 2), (0.7, 2), (1, 2), (0.7, 1)]:
         second = stack(late, offset + 1 + 2 * np.arange(8), 7, AcquisitionNumber=acquisition)
         save(stack(noise(), AcquisitionNumber=1) + second)
-        Scan("ct", "--phase", 1).check(noise())
+        Scan().check(noise(), warning="2 phases")
         Scan("ct", "--phase", 2).check(late, origin=(1, 2, offset + 1))
+    assert "has 2 phases, so no phase 3" in refusal("ct", "--phase", 3)
 
 
 def test_a_second_orientation_is_a_further_phase():

@@ -67,7 +67,7 @@ struct Reader {
       image = read_dicom_object(context, open(), how, remarks);
     });
     if (!image) {
-      throw Refusal("holds a segmentation that cannot be read from there");
+      throw Refusal("was changed while it was read");
     }
     return *image;
   }

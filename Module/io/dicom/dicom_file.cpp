@@ -3,6 +3,7 @@
 #include "io/image/stored_voxels.h"
 #include "io/names.h"
 #include "io/text.h"
+#include "objects/classes.h"
 #include "tags.h"
 
 #include <filesystem>
@@ -33,8 +34,7 @@ Kind kind_of(const DicomFile &file) {
   if (uid == "1.2.840.10008.1.3.10") {
     return Kind::directory;
   }
-  if (uid == "1.2.840.10008.5.1.4.1.1.66.4" || uid == "1.2.840.10008.5.1.4.1.1.66.7" ||
-      uid == "1.2.840.10008.5.1.4.1.1.481.3") {
+  if (uid == binary_seg_class || uid == label_map_class || uid == structure_set_class) {
     return Kind::segments;
   }
   if (file.columns > 0 && file.rows > 0 && !file.content.set.FindDataElement(spectra)) {

@@ -112,6 +112,13 @@ void DicomStream::read_meta() {
   }
 }
 
+// One of GDCM's second tries may stop elsewhere.
+bool DicomStream::follows_pixel_tag() const {
+  const std::string_view tag(at_ > big_endian_from_ ? "\x7f\xe0\x00\x10" : "\xe0\x7f\x10\x00", 4);
+  return at_ >= 12 && at_ <= held_.size() &&
+         (held_.compare(at_ - 12, 4, tag) == 0 || held_.compare(at_ - 8, 4, tag) == 0);
+}
+
 DicomContent DicomStream::read(bool with_pixels) {
   at_ = 0;
   zeros_ = 0;
@@ -144,9 +151,10 @@ DicomContent DicomStream::read(bool with_pixels) {
     content.end = ended_before_tag_ ? End::file : End::damage;
   } else if (with_pixels) {
     content.end = content.set.FindDataElement(pixel_data) ? End::pixels : End::file;
-  } else if (pixel_data < content.set.GetDES().rbegin()->GetTag() || at_ > held_.size()) {
+  } else if (pixel_data < content.set.GetDES().rbegin()->GetTag()) {
     content.end = End::file;
-  } else { // GDCM has stopped after the element's type and length, and does not give them
+  } else if (follows_pixel_tag()) { // GDCM has stopped after the element's type and length, and
+                                    // does not give them
     content.pixel_start = at_;
     content.pixel_length =
         number_at(&held_[at_ - 4], 4, content.syntax == gdcm::TransferSyntax::ExplicitVRBigEndian);

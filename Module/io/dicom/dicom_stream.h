@@ -52,6 +52,7 @@ private:
   bool hold(uint64_t count);
   void read_meta();
   bool is_false_length() const;
+  bool follows_pixel_tag() const;
   std::streamsize xsgetn(char *into, std::streamsize count) override;
   int_type underflow() override;
   int_type uflow() override;
