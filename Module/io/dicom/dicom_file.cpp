@@ -31,7 +31,7 @@ int short_of(const gdcm::DataSet &set, const gdcm::Tag &tag) {
 
 Kind kind_of(const DicomFile &file) {
   const std::string &uid = file.content.storage_class;
-  if (uid == "1.2.840.10008.1.3.10") {
+  if (uid == "1.2.840.10008.1.3.10" || (uid.empty() && file.name == "DICOMDIR")) {
     return Kind::directory;
   }
   if (uid == binary_seg_class || uid == label_map_class || uid == structure_set_class) {
