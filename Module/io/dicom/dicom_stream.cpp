@@ -223,9 +223,9 @@ std::streamsize DicomStream::xsgetn(char *into, std::streamsize count) {
     ended_before_tag_ = count == 4 && !hold(at_ + 1) && at_ == held_.size();
     throw Ended();
   }
-  // With implicit types, GDCM would take any run of zeros for as many empty elements.
+  // GDCM would take any run of zeros for as many empty elements.
   constexpr int most_zeros = 8;
-  zeros_ = count == 4 && number_at(&held_[at_], 4) == 0 ? zeros_ + 1 : 0;
+  zeros_ = count <= 4 && number_at(&held_[at_], static_cast<int>(count)) == 0 ? zeros_ + 1 : 0;
   if (zeros_ > most_zeros || (count == 4 && is_false_length())) {
     throw Ended();
   }

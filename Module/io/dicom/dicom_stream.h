@@ -64,7 +64,7 @@ private:
   uint64_t passed_ = 0; // the bytes after those, which extract() has taken or skipped
   uint64_t at_ = 0;
   std::streamsize last_count_ = 0; // of the bytes that GDCM asked for
-  int zeros_ = 0;                  // how many of its last words were
+  int zeros_ = 0;                  // how many reads in a row gave only zeros
   uint64_t big_endian_from_ = UINT64_MAX;
   bool is_dicom_ = false;
   bool has_preamble_ = false;
