@@ -35,15 +35,17 @@ typedef struct hb_cells {
 
 // Gives the bits from before.
 HB_SHARED int32_t hb_set_bits(int32_t *shared, int32_t bits) {
-  int32_t seen = hb_peek(shared);
-  while ((seen & bits) != bits) {
-    const int32_t found = hb_swap_if(shared, seen, seen | bits);
-    if (found == seen) {
-      break;
-    }
-    seen = found;
+  const int32_t seen = hb_peek(shared);
+  if ((seen & bits) == bits) {
+    return seen;
   }
-  return seen;
+#if defined(__CUDA_ARCH__)
+  return atomicOr(shared, bits);
+#elif defined(_MSC_VER)
+  return _InterlockedOr((long *)shared, bits);
+#else
+  return __atomic_fetch_or(shared, bits, __ATOMIC_RELAXED);
+#endif
 }
 
 HB_SHARED uint32_t hb_cell_stride(int axis) {

@@ -120,8 +120,7 @@ static hb_status undo_clashes(hb_context *context, repair *work) {
     const int32_t twin = hb_twin_of(fans, point);
     work->suspected[point] = 0;
     hb_patch patch;
-    patch.replaced[0] = patch.replaced[1] = point;
-    patch.count = 0;
+    hb_start_patch(&patch, point, point);
     hb_add_fan(fans, &patch, fans->sites[point].at, fans->fans[point], fans->bids[point].valence);
     if (twin != point) {
       hb_add_fan(fans, &patch, fans->sites[point].at, fans->fans[twin], fans->bids[twin].valence);

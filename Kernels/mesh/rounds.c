@@ -53,7 +53,8 @@ HB_SHARED outcome find_rim(const hb_fans *fans, const hb_zone *zone, bool alone,
 }
 
 static bool would_clash(const hb_fans *fans, const hb_rim *rims, int sides, const float at[3]) {
-  hb_patch patch = {{rims->a, rims->b}, 0, {{{0}, {{0}}}}};
+  hb_patch patch;
+  hb_start_patch(&patch, rims->a, rims->b);
   for (int side = 0; side < sides; ++side) {
     hb_add_fan(fans, &patch, at, rims[side].points, rims[side].count);
   }

@@ -56,7 +56,7 @@ HB_SHARED hb_tally hb_survey_triangle(const hb_crossings *work, int64_t triangle
   work->homes[triangle] = hb_home_of(&span);
   double count = 0;
   if (span.wide) {
-    count = fmin((span.more[0] + 1.0) * (span.more[1] + 1.0) * (span.more[2] + 1.0), INT32_MAX);
+    count = fmin((span.more[0] + 1.0) * (span.more[1] + 1.0) * (span.more[2] + 1.0), 2e9);
     if (count > work->most_cells) {
       return hb_tally_of(count, count);
     }
@@ -269,8 +269,9 @@ HB_SEARCH_FOLDS(HB_DECLARE_FOLD)
 
 #define HB_SEARCH_STEPS(X)                                                                         \
   X(hb_find_double)                                                                                \
-  X(hb_mark_seam) X(hb_want_unproven) X(hb_search_point) X(hb_follow_move) X(hb_count_listed)      \
-      X(hb_write_listed) X(hb_search_entry)
+  X(hb_mark_seam)                                                                                  \
+  X(hb_want_unproven) X(hb_search_point) X(hb_follow_move) X(hb_count_listed) X(hb_write_listed)   \
+      X(hb_search_entry)
 HB_SEARCH_STEPS(HB_DECLARE_MAP)
 
 #endif

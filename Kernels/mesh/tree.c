@@ -19,10 +19,12 @@ typedef struct node {
 struct hb_tree {
   node *levels[MOST_LEVELS]; // from the leaves up
   int level_count;
+  bool avx2;
   int32_t leaf_count;
   int32_t changes;
   int32_t *items;  // the first of each leaf
   int32_t *leaves; // for each point
+  uint16_t *owned; // for each point, as hb_own_triangles() gives them
   int32_t *next;   // for each point: the next item of its leaf
 };
 
@@ -39,12 +41,21 @@ static const int32_t *fixed_corners(const hb_fans *fans, int32_t item) {
   return fans->fixed + 3 * (int64_t)~item;
 }
 
+// Also notes which triangles a point owns.
 static box box_of(const hb_fans *fans, int32_t item) {
   const int32_t *points = item < 0 ? fixed_corners(fans, item) : fans->fans[item];
   box made = no_box;
-  widen(&made, fans->sites[item < 0 ? points[0] : item].at);
-  for (int i = 0; i < (item < 0 ? 3 : fans->bids[item].valence); ++i) {
-    widen(&made, fans->sites[points[i]].at);
+  uint32_t corners = 7;
+  if (item >= 0) {
+    const int valence = fans->bids[item].valence;
+    const uint32_t owned = fans->tree->owned[item] = (uint16_t)hb_own_triangles(fans, item);
+    corners = (owned | owned << 1 | owned >> (valence - 1)) & ((1U << valence) - 1);
+    if (owned != 0) {
+      widen(&made, fans->sites[item].at);
+    }
+  }
+  for (; corners != 0; corners &= corners - 1) {
+    widen(&made, fans->sites[points[hb_lowest_bit(corners)]].at);
   }
   return made;
 }
@@ -141,6 +152,7 @@ hb_status hb_renew_tree(hb_context *context, hb_fans *fans) {
   if (fans->tree == NULL) {
     HB_SCRATCH(context, host, fans->tree, 1);
     HB_SCRATCH(context, host, fans->tree->leaves, fans->zones[fans->zone_count - 1].end);
+    HB_SCRATCH(context, host, fans->tree->owned, fans->zones[fans->zone_count - 1].end);
     HB_SCRATCH(context, host, fans->tree->next, fans->zones[fans->zone_count - 1].end);
   } else if (fans->tree->changes > fans->tree->leaf_count / 4) {
     hb_release(context, fans->tree->items);
@@ -149,6 +161,7 @@ hb_status hb_renew_tree(hb_context *context, hb_fans *fans) {
     return HB_OK;
   }
   hb_tree *tree = fans->tree;
+  tree->avx2 = hb_has_avx2(context);
   tree->changes = 0;
   tree->leaf_count = list_items(fans, NULL);
   HB_SCRATCH(context, host, tree->items, tree->leaf_count);
@@ -179,41 +192,12 @@ void hb_tree_follow(const hb_fans *fans, int32_t point, int32_t host) {
     tree->next[host] = point;
   }
   ++tree->changes;
-  const box fan = box_of(fans, point);
-  box place = no_box;
-  widen(&place, fans->sites[point].at);
-  grow(tree, tree->leaves[point], &fan);
-  for (int i = 0; i < fans->bids[point].valence; ++i) {
-    if (hb_is_free(fans, fans->fans[point][i])) {
-      grow(tree, tree->leaves[fans->fans[point][i]], &place);
+  for (int i = -1; i < fans->bids[point].valence; ++i) {
+    const int32_t changed = i < 0 ? point : fans->fans[point][i];
+    if (hb_is_free(fans, changed)) {
+      const box owned = box_of(fans, changed);
+      grow(tree, tree->leaves[changed], &owned);
     }
-  }
-}
-
-HB_SHARED int32_t leader_of(const hb_fans *fans, int32_t point) {
-  return fans->leaders != NULL ? fans->leaders[point] : point;
-}
-
-HB_SHARED hb_face face_of(const hb_fans *fans, int32_t a, int32_t b, int32_t c) {
-  hb_face face = {{leader_of(fans, a), leader_of(fans, b), leader_of(fans, c)}, {{0}}};
-  memcpy(face.at[0], fans->sites[a].at, sizeof face.at[0]);
-  memcpy(face.at[1], fans->sites[b].at, sizeof face.at[0]);
-  memcpy(face.at[2], fans->sites[c].at, sizeof face.at[0]);
-  return face;
-}
-
-void hb_add_fan(const hb_fans *fans, hb_patch *patch, const float at[3], const int32_t *rim,
-                int count) {
-  const int before = patch->count;
-  for (int i = 0; i < count; ++i) {
-    hb_face *face = &patch->faces[patch->count];
-    *face = face_of(fans, patch->replaced[0], rim[i], rim[i + 1 == count ? 0 : i + 1]);
-    memcpy(face->at[0], at, sizeof face->at[0]);
-    bool doubled = false;
-    for (const hb_face *other = patch->faces; other < patch->faces + before; ++other) {
-      doubled |= other->points[1] == face->points[2] && other->points[2] == face->points[1];
-    }
-    patch->count += !doubled;
   }
 }
 
@@ -223,24 +207,28 @@ typedef struct query {
   bool proposal;
   int32_t replaced[2]; // leaders
   box whole;
-  node boxes[2 * HB_FAN_ROOM / BRANCHES]; // of the patch's faces
+  float unit;
+  hb_fences fences[HB_PATCH_ROOM / HB_PATCH_LANES];
 } query;
 
-HB_SHARED box box_of_face(const hb_face *face) {
-  box made = no_box;
-  for (int corner = 0; corner < 3; ++corner) {
-    widen(&made, face->at[corner]);
+HB_SHARED bool face_meets(const hb_face *face, const box *wanted) {
+  bool meets = true;
+  HB_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    const float a = face->at[0][axis], b = face->at[1][axis], c = face->at[2][axis];
+    meets &=
+        (hb_least_of(a, b, c) <= wanted->high[axis]) & (hb_most_of(a, b, c) >= wanted->low[axis]);
   }
-  return made;
+  return meets;
 }
 
 // Against the first `count` faces of the patch.
 HB_SHARED int32_t search_faces(const query *asked, const hb_face *face, int count) {
   const hb_site *sites = asked->fans->sites;
-  const box own = box_of_face(face);
   uint64_t met = 0;
-  for (int first = 0; first < count; first += BRANCHES) {
-    met |= (uint64_t)branches_meeting(&asked->boxes[first / BRANCHES], &own) << first;
+  for (int first = 0; first < count; first += HB_PATCH_LANES) {
+    const hb_fences *fences = &asked->fences[first / HB_PATCH_LANES];
+    met |= (uint64_t)hb_unfenced(fences, asked->patch->faces, asked->unit, face) << first;
   }
   for (met &= ((uint64_t)1 << count) - 1; met != 0; met &= met - 1) {
     const hb_face *other = &asked->patch->faces[hb_lowest_bit(met)];
@@ -267,31 +255,40 @@ HB_SHARED int32_t search_item(const query *asked, int32_t item) {
     return -1;
   }
   int32_t found = -1;
-  for (uint32_t left = item < 0 ? 1 : hb_own_triangles(fans, point); left != 0 && found < 0;
-       left &= left - 1) {
+  for (uint32_t left = item < 0                  ? 1
+                       : hb_is_free(fans, point) ? fans->tree->owned[point]
+                                                 : 0;
+       left != 0 && found < 0; left &= left - 1) {
     const int at = hb_lowest_bit(left);
     const int after = item >= 0 && at + 1 == fans->bids[point].valence ? 0 : at + 1;
-    const hb_face face = face_of(fans, point, rim[at], rim[after]);
+    const hb_face face = hb_fan_face(fans, point, rim[at], rim[after]);
     bool replaced = false;
+    HB_UNROLL
     for (int i = 0; i < 6; ++i) {
       replaced |= face.points[i / 2] == asked->replaced[i % 2];
     }
-    found = replaced ? -1 : search_faces(asked, &face, asked->patch->count);
+    found = replaced || !face_meets(&face, &asked->whole)
+                ? -1
+                : search_faces(asked, &face, asked->patch->count);
   }
   return found;
 }
 
-int32_t hb_find_clash(const hb_fans *fans, const hb_patch *patch, bool proposal) {
+HB_SHARED int32_t find_clash(const hb_fans *fans, const hb_patch *patch, bool proposal) {
   const hb_tree *tree = fans->tree;
   query asked = {.fans = fans, .patch = patch, .proposal = proposal, .whole = no_box};
-  asked.replaced[0] = leader_of(fans, patch->replaced[0]);
-  asked.replaced[1] = leader_of(fans, patch->replaced[1]);
+  asked.replaced[0] = hb_leader_of(fans, patch->replaced[0]);
+  asked.replaced[1] = hb_leader_of(fans, patch->replaced[1]);
+  for (int i = 0; i < 3 * patch->count; ++i) {
+    widen(&asked.whole, patch->faces[i / 3].at[i % 3]);
+  }
+  float sides[3];
+  hb_minus(asked.whole.high, asked.whole.low, sides);
+  asked.unit = 1 / (hb_longest(sides) + 1e-30F);
   int32_t found = -1;
   for (int i = 0; i < patch->count && found < 0; ++i) {
-    const box own = box_of_face(&patch->faces[i]);
-    set_branch(&asked.boxes[i / BRANCHES], i % BRANCHES, &own);
-    widen(&asked.whole, own.low);
-    widen(&asked.whole, own.high);
+    hb_set_fences(&asked.fences[i / HB_PATCH_LANES], i % HB_PATCH_LANES, &patch->faces[i],
+                  asked.unit);
     found = search_faces(&asked, &patch->faces[i], i);
   }
   uint32_t left[MOST_LEVELS]; // the branches still to take, on the way to the present node
@@ -318,4 +315,14 @@ int32_t hb_find_clash(const hb_fans *fans, const hb_patch *patch, bool proposal)
     }
   }
   return found;
+}
+
+HB_TARGET_AVX2 static int32_t find_clash_avx2(const hb_fans *fans, const hb_patch *patch,
+                                              bool proposal) {
+  return find_clash(fans, patch, proposal);
+}
+
+int32_t hb_find_clash(const hb_fans *fans, const hb_patch *patch, bool proposal) {
+  return fans->tree->avx2 ? find_clash_avx2(fans, patch, proposal)
+                          : find_clash(fans, patch, proposal);
 }

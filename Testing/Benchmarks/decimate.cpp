@@ -81,7 +81,9 @@ Timing time_vtk(Bench &run, const std::string &work, Mesh &mesh) {
   return timing;
 }
 
-void time_ours(Bench &run, const std::string &work, const Mesh &whole, const Timing &theirs = {}) {
+void time_ours(Bench &run, const std::string &work, const Mesh &whole, const Timing &theirs = {},
+               bool joint = false) {
+  const hb_decimate_options options{sizeof options, reduction, 0, joint};
   hb_context *context = run.cpu();
   Mesh mesh = whole;
   hb_mesh view = mesh.view();
@@ -89,8 +91,8 @@ void time_ours(Bench &run, const std::string &work, const Mesh &whole, const Tim
   check(context, hb_mesh_measure(context, &view, &before, nullptr));
   const Timing timing = run.time(
       [&] {
-        check(context, hb_mesh_decimate(context, &view, mesh.parts.data(),
-                                        static_cast<int64_t>(mesh.parts.size()), reduction));
+        check(context, hb_mesh_decimate_with(context, &view, mesh.parts.data(),
+                                             static_cast<int64_t>(mesh.parts.size()), &options));
       },
       [&] {
         mesh = whole;
@@ -119,7 +121,9 @@ const Suite suite("decimate", [](Bench &run) {
   time_ours(run, work, small, time_vtk(run, work, small));
   time_ours(run, "decimate bone FULL", mesh_of(run.cpu(), run.full().view(), options));
   options.by_label = true;
-  time_ours(run, "decimate LABELS", mesh_of(run.cpu(), load_labels(run.data()).view(), options));
+  const Mesh labels = mesh_of(run.cpu(), load_labels(run.data()).view(), options);
+  time_ours(run, "decimate LABELS", labels);
+  time_ours(run, "decimate LABELS jointly", labels, {}, true);
 });
 
 } // namespace

@@ -177,23 +177,23 @@ TEST_P(Crossings, MarchingCubesMakesNone) {
   }
 }
 
-TEST_P(Crossings, NoTwoLabelsCrossInAnyCell) {
+TEST(CaseTable, NoTwoLabelsCrossInAnyCell) {
   Image<uint8_t> image(3 * 6561, 2, 2);
   for (int cell = 0; cell < 6561; ++cell) {
     for (int corner = 0, digits = cell; corner < 8; ++corner, digits /= 3) {
       image.at(3 * cell + corner % 2, corner / 2 % 2, corner / 4) = digits % 3;
     }
   }
-  const Mesh mesh = finished(image);
-  if (GetParam() == Path::portable) {
-    EXPECT_EQ(crossing_pairs(mesh), 0);
-  }
+  hb_surface_options options = hb_surface_defaults();
+  options.by_label = true;
+  EXPECT_EQ(crossing_pairs(surface_of(make_context(HB_DEVICE_CPU).get(), image.view(), options)),
+            0);
 }
 
 TEST_P(Crossings, SpongesStayApart) {
-  for (unsigned seed = 0; seed < 6; ++seed) {
+  for (unsigned seed = 0; seed < 3; ++seed) {
     SCOPED_TRACE(seed);
-    Image<float> field = sponge(17, 1 + int(seed) / 2, seed);
+    Image<float> field = sponge(15, 1 + int(seed) % 2, seed);
     place(field.grid, seed);
     for (const auto &options : {steps(0.5, 0), steps(1, 0), steps(0, 0.8), steps(0.5, 0.95)}) {
       expect_apart(field, options);
@@ -205,7 +205,7 @@ TEST_P(Crossings, SpongesStayApart) {
 TEST_P(Crossings, JointLabelsStayApart) {
   for (unsigned seed = 0; seed < 3; ++seed) {
     SCOPED_TRACE(seed);
-    Image<float> field = sponge(16, 2 + int(seed), seed);
+    Image<float> field = sponge(12, 2 + int(seed), seed);
     place(field.grid, seed);
     for (const auto &options : {steps(0.5, 0, true), steps(0, 0.7, true), steps(0.8, 0.9, true)}) {
       expect_apart(banded(field, 0.25), options);

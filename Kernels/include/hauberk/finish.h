@@ -2,7 +2,8 @@
 //
 // All work in place, on a mesh in either memory whose triangles are consistently oriented. A closed
 // manifold mesh stays one. `parts` lie end to end and cover the mesh, as a surface's do; with null,
-// the mesh is one part.
+// the mesh is one part. No step makes a part's triangles cross or touch, except smoothing without
+// `keep_volume`.
 #ifndef HAUBERK_FINISH_H
 #define HAUBERK_FINISH_H
 
@@ -16,7 +17,7 @@ typedef struct hb_smooth_options {
   size_t struct_size;
   double factor;    // 3D Slicer's smoothing factor, 0 (none) to 1
   bool joint;       // points at one place move as one, so that labels that touch stay in contact
-  bool keep_volume; // no connected piece loses over a tenth of its volume; false is Slicer's result
+  bool keep_volume; // pieces keep their volume, and vessels their radius; false is Slicer's result
 } hb_smooth_options;
 
 static inline hb_smooth_options hb_smooth_defaults(void) {
@@ -51,7 +52,8 @@ static inline hb_decimate_options hb_decimate_defaults(void) {
   return options;
 }
 
-// hb_mesh_decimate() with more options. A budget that cannot be met is HB_ERROR_DATA.
+// hb_mesh_decimate() with more options. To meet a budget it may drop specks, with a warning. One
+// that cannot be met is HB_ERROR_DATA.
 HB_API hb_status hb_mesh_decimate_with(hb_context *context, hb_mesh *mesh, hb_part *parts,
                                        int64_t part_count, const hb_decimate_options *options);
 

@@ -190,20 +190,27 @@ static bool follow(choices *now, int changed) {
   return true;
 }
 
-// Leaves one cut to each loop from `first` on.
-static bool choose(choices *now, int first) {
-  while (first < loop_count && hb_ones_in(now->open[first]) == 1) {
-    ++first;
+// Hexagons get the first choice, and then the short loops. Of the orders tried on real labels, this
+// one gives the smoothest surfaces.
+static int turn_of(const loop *of) { return of->length == 6 ? 0 : of->length; }
+
+// Leaves one cut to each loop.
+static bool choose(choices *now) {
+  int next = -1;
+  for (int i = 0; i < loop_count; ++i) {
+    if (hb_ones_in(now->open[i]) > 1 && (next < 0 || turn_of(&loops[i]) < turn_of(&loops[next]))) {
+      next = i;
+    }
   }
-  for (uint64_t left = first < loop_count ? now->open[first] : 0; left != 0; left &= left - 1) {
+  for (uint64_t left = next >= 0 ? now->open[next] : 0; left != 0; left &= left - 1) {
     choices tried = *now;
-    tried.open[first] = (uint64_t)1 << hb_lowest_bit(left);
-    if (follow(&tried, first) && choose(&tried, first)) {
+    tried.open[next] = (uint64_t)1 << hb_lowest_bit(left);
+    if (follow(&tried, next) && choose(&tried)) {
       *now = tried;
       return true;
     }
   }
-  return first == loop_count;
+  return next < 0;
 }
 
 static bool search(choices *now) {
@@ -216,7 +223,7 @@ static bool search(choices *now) {
   for (int i = 0; possible && i < loop_count; ++i) {
     possible = now->open[i] != 0 && follow(now, i);
   }
-  return possible && choose(now, 0);
+  return possible && choose(now);
 }
 
 // A triangle's corners come in the order of its loop.
