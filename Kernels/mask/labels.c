@@ -4,10 +4,10 @@
 // no label image has. The sums are whole numbers, so the order of adding cannot change them.
 #include "hauberk/mask.h"
 #include "mask/bits.h"
+#include "mask/label_values.h"
 #include "runtime/parallel.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct label_sums {
   int64_t label;
@@ -59,23 +59,9 @@ static int64_t label_at(const hb_volume *volume, int64_t voxel) {
   return value >= 0 && value < 0x1p63 && (double)(int64_t)value == value ? (int64_t)value : -1;
 }
 
-// The voxels, of at most `count`, that equal the first: those whose bytes repeat a pixel later.
-static int64_t run_length(const uint8_t *first, int64_t pixel_size, int64_t count) {
-  const int64_t bytes = (count - 1) * pixel_size;
-  int64_t same = 0;
-  while (same + 8 <= bytes && memcmp(first + same, first + same + pixel_size, 8) == 0) {
-    same += 8;
-  }
-  while (same < bytes && first[same] == first[same + pixel_size]) {
-    ++same;
-  }
-  return same / pixel_size + 1;
-}
-
 static void labels_task(void *data, int64_t begin, int64_t end, int worker) {
   const labels_pass *pass = data;
   const int64_t *size = pass->volume.grid.size;
-  const int64_t pixel_size = (int64_t)hb_pixel_size(pass->volume.pixel);
   label_table table = pass->tables[worker];
   for (int64_t row = begin; row < end && table.count >= 0; ++row) {
     const uint64_t y = (uint64_t)(row % size[1]);
@@ -83,8 +69,7 @@ static void labels_task(void *data, int64_t begin, int64_t end, int worker) {
     for (int64_t x = 0; x < size[0] && table.count >= 0;) {
       const int64_t voxel = row * size[0] + x;
       const int64_t label = label_at(&pass->volume, voxel);
-      const int64_t length = run_length((const uint8_t *)pass->volume.data + voxel * pixel_size,
-                                        pixel_size, size[0] - x);
+      const int64_t length = hb_run_length(&pass->volume, voxel, size[0] - x);
       if (label < 0) {
         table.count = -1;
       } else if (label > 0) {
@@ -144,7 +129,7 @@ static hb_status summarise_labels(hb_context *context, const hb_volume *labels,
   const int workers = hb_context_threads(context);
   const int64_t *size = labels->grid.size;
   labels_pass pass = {.capacity = HB_MIN(capacity, hb_grid_voxels(&labels->grid))};
-  HB_TRY(hb_volume_input(context, labels, HB_MEMORY_HOST, &pass.volume));
+  HB_TRY(hb_tidy_labels(context, labels, HB_NEGATIVE_QUIET, &pass.volume));
   HB_TRY(make_tables(context, workers, &pass));
   HB_TRY(hb_parallel(context, size[1] * size[2], hb_rows_in_turn(8 * size[0]), labels_task, &pass));
   merge_tables(&pass, workers);

@@ -2,10 +2,12 @@
 // among the segments, which are sorted by layer and value.
 #include "hauberk/segments.h"
 
+#include "hauberk/labels.h"
 #include "runtime/parallel.h"
 #include "runtime/pixel.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { RUN = 1024 }; // voxels that a thread takes at a time
@@ -115,8 +117,9 @@ static void flatten_run(const flattening *work, int64_t start, int length, tally
     for (int at = 0; at < length; ++at) {
       const double value = hb_pixel_load(work->layers.data, work->layers.pixel,
                                          (start + at) * work->layer_count + first->layer);
-      if (value != 0) {
-        const int place = find_place(first, end, value);
+      if (!(fabs(value) <= HB_LABEL_TOLERANCE)) {
+        const bool is_whole = fabs(value - rint(value)) <= HB_LABEL_TOLERANCE;
+        const int place = is_whole ? find_place(first, end, rint(value)) : -1;
         counts->strays += place < 0;
         shared[at] = shared[at] || (place >= 0 && winner[at] >= 0);
         winner[at] = place > winner[at] ? place : winner[at];

@@ -2,6 +2,7 @@
 // that the segmentation's names give them.
 #include "hauberk/body.h"
 #include "mask/kind.h"
+#include "mask/label_values.h"
 #include "materials/names.h"
 #include "math/geometry.h"
 #include "runtime/pixel.h"
@@ -81,7 +82,7 @@ static hb_status add_labelled(hb_context *context, const hb_materials *total, co
     hb_volume labels;
     HB_TRY_ON(context, options->segmentation,
               hb_volume_check(context, options->segmentation, "the segmentation"));
-    HB_TRY(hb_volume_input(context, options->segmentation, HB_MEMORY_HOST, &labels));
+    HB_TRY(hb_tidy_labels(context, options->segmentation, HB_NEGATIVE_QUIET, &labels));
     label_tally tallies[256] = {{0, 0}};
     tally_labels(scan, &labels, tallies);
     fits = numbers_fit(total, tallies);

@@ -1,4 +1,5 @@
 // Brings a segmentation onto the scan's grid, and checks that the materials can use it.
+#include "mask/label_values.h"
 #include "mask/match.h"
 #include "materials/materials.h"
 #include "runtime/parallel.h"
@@ -45,7 +46,15 @@ static void inspect(void *data, int64_t begin, int64_t end, int worker) {
 hb_status hb_match_segmentation(hb_context *context, const hb_materials *materials,
                                 const hb_volume *segmentation, const hb_grid *grid,
                                 hb_volume *matched) {
-  HB_TRY(hb_match_grid(context, segmentation, "the segmentation", grid, matched));
+  bool names_negative = false;
+  for (int64_t i = 0; i < materials->label_count; ++i) {
+    names_negative |= materials->labels[i] < 0;
+  }
+  hb_volume tidy;
+  HB_TRY(hb_volume_check(context, segmentation, "the segmentation"));
+  HB_TRY(hb_tidy_labels(context, segmentation,
+                        names_negative ? HB_NEGATIVE_STAYS : HB_NEGATIVE_WARNS, &tidy));
+  HB_TRY(hb_match_grid(context, &tidy, "the segmentation", grid, matched));
   const int workers = hb_context_threads(context);
   inspection work = {materials, matched, NULL};
   HB_SCRATCH(context, HB_MEMORY_HOST, work.found, workers);
@@ -64,7 +73,7 @@ hb_status hb_match_segmentation(hb_context *context, const hb_materials *materia
   if (!all.labelled) {
     double least = 0;
     double greatest = 0;
-    HB_TRY(hb_volume_range(context, segmentation, &least, &greatest));
+    HB_TRY(hb_volume_range(context, &tidy, &least, &greatest));
     return HB_FAIL(context, HB_ERROR_DATA, "the segmentation labels none of the scan: %s",
                    least < 0 || greatest > 0 ? "its labels lie elsewhere in space" : "it is empty");
   }

@@ -3,6 +3,7 @@
 // The sums are made on the CPU in whole numbers, so the order of adding cannot change them.
 #include "hauberk/mask.h"
 #include "hauberk/strain.h"
+#include "mask/label_values.h"
 #include "math/geometry.h"
 #include "outputs/fields.h"
 #include "runtime/parallel.h"
@@ -168,7 +169,7 @@ static hb_status label_volumes(hb_context *context, hb_body *body, const hb_volu
   const int64_t room = HB_MIN(capacity, hb_grid_voxels(&segmentation->grid));
   HB_SCRATCH(context, HB_MEMORY_HOST, summaries, room);
   hb_stage(context, 0, 0.2);
-  HB_TRY(hb_volume_input(context, segmentation, HB_MEMORY_HOST, &work.labels));
+  HB_TRY(hb_tidy_labels(context, segmentation, HB_NEGATIVE_QUIET, &work.labels));
   HB_TRY(hb_summarise_labels(context, &work.labels, summaries, room, &work.count));
   if (work.count < 0) {
     return HB_FAIL(context, HB_ERROR_DATA,

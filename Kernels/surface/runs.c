@@ -1,6 +1,7 @@
 #define HB_MAP_GRAIN 8192
 #include "surface/runs.h"
 
+#include "mask/label_values.h"
 #include "runtime/scan.h"
 
 #include <inttypes.h>
@@ -37,29 +38,18 @@ static hb_status place_wanted(hb_context *context, const int64_t *wanted, int64_
                   (void **)&work->wanted);
 }
 
-static hb_status name_bad_voxel(hb_context *context, const hb_volume *volume) {
-  hb_volume host;
-  HB_TRY(hb_volume_input(context, volume, HB_MEMORY_HOST, &host));
-  const int64_t *size = host.grid.size;
-  const int64_t last = hb_grid_voxels(&host.grid) - 1;
-  int64_t at = 0;
-  while (at < last && hb_is_label(hb_pixel_load(host.data, host.pixel, at))) {
-    ++at;
-  }
-  const int digits = host.pixel == HB_FLOAT32 ? 9 : 17; // so that no fraction looks whole
+static hb_status name_bad_voxel(hb_context *context, const hb_volume *volume, int64_t at) {
+  const int64_t *size = volume->grid.size;
+  const int digits = volume->pixel == HB_FLOAT32 ? 9 : 17; // so that no fraction looks whole
   return HB_FAIL(context, HB_ERROR_DATA,
                  "this is no label image: voxel (%" PRId64 ", %" PRId64 ", %" PRId64 ") is %.*g, "
                  "and labels are whole numbers from 0 to %" PRIu32
                  "; for a scan, give an iso value",
                  at % size[0], at / size[0] % size[1], at / size[0] / size[1], digits,
-                 hb_pixel_load(host.data, host.pixel, at), UINT32_MAX);
+                 hb_pixel_load(volume->data, volume->pixel, at), UINT32_MAX);
 }
 
-static hb_status check_labels(hb_context *context, const hb_volume *volume, bool all,
-                              hb_tally found) {
-  if (found.most == HUGE_VAL) {
-    return name_bad_voxel(context, volume);
-  }
+static hb_status check_labels(hb_context *context, bool all, hb_tally found) {
   if (all && found.sum > MOST_CHOPPINESS && found.most > FEW_VALUES) {
     return HB_FAIL(context, HB_ERROR_DATA,
                    "this is no label image: its values change at most voxels; for a scan, give an "
@@ -77,6 +67,29 @@ static hb_status move_to(hb_context *context, hb_memory from, hb_memory where, s
   return HB_OK;
 }
 
+static hb_status count_runs(hb_context *context, const hb_volume *volume, hb_reading *work,
+                            hb_tally *found) {
+  const hb_memory from = volume->memory;
+  work->voxels = volume->data;
+  HB_TRY(from == HB_MEMORY_HOST ? hb_mark_changes_cpu(context, volume, &work->cubes)
+                                : HB_ON_CUDA(hb_mark_changes_cuda(context, volume, &work->cubes)));
+  return HB_FOLD(context, from, hb_count_runs, work->cubes.stored_words, work, found);
+}
+
+// Few images need tidying, so only those pay for it.
+static hb_status count_tidied_runs(hb_context *context, const hb_volume *volume, hb_reading *work,
+                                   hb_tally *found) {
+  hb_volume tidy;
+  hb_volume local;
+  HB_TRY(hb_tidy_labels(context, volume, HB_NEGATIVE_WARNS, &tidy));
+  const int64_t fault = hb_find_no_label(&tidy);
+  if (fault >= 0) {
+    return name_bad_voxel(context, &tidy, fault);
+  }
+  HB_TRY(hb_volume_input(context, &tidy, volume->memory, &local));
+  return count_runs(context, &local, work, found);
+}
+
 hb_status hb_find_runs(hb_context *context, const hb_volume *volume, const hb_cubes *cubes,
                        const int64_t *wanted, int64_t wanted_count, hb_memory where, hb_runs *runs,
                        uint32_t *largest) {
@@ -84,18 +97,17 @@ hb_status hb_find_runs(hb_context *context, const hb_volume *volume, const hb_cu
   const int64_t words = cubes->stored_words;
   hb_volume local;
   HB_TRY(hb_volume_input(context, volume, from, &local));
-  hb_reading work = {.cubes = *cubes, .voxels = local.data, .pixel = local.pixel};
+  hb_reading work = {.cubes = *cubes, .pixel = local.pixel};
   if (wanted != NULL) {
     HB_TRY(place_wanted(context, wanted, wanted_count, from, &work));
   }
   HB_SCRATCH(context, from, work.runs.starts, words);
   HB_SCRATCH(context, from, work.runs.first, words + 1);
   work.cubes.inside = work.runs.starts;
-  HB_TRY(from == HB_MEMORY_HOST ? hb_mark_changes_cpu(context, &local, &work.cubes)
-                                : HB_ON_CUDA(hb_mark_changes_cuda(context, &local, &work.cubes)));
   hb_tally found;
-  HB_TRY(HB_FOLD(context, from, hb_count_runs, words, &work, &found));
-  HB_TRY(check_labels(context, &local, wanted == NULL, found));
+  HB_TRY(count_runs(context, &local, &work, &found));
+  HB_TRY(found.most == HUGE_VAL ? count_tidied_runs(context, &local, &work, &found) : HB_OK);
+  HB_TRY(check_labels(context, wanted == NULL, found));
   *largest = (uint32_t)found.most;
 
   int64_t count = 0;

@@ -3,6 +3,7 @@
 // Both are read at the centres of the scan's voxels. One on a finer grid has more between those
 // centres. So that a label moves whole, a movable voxel with no label takes the first that it
 // holds; and a label or mask that is left with no voxel takes all that hold any of it.
+#include "mask/label_values.h"
 #include "mask/match.h"
 #include "math/geometry.h"
 #include "runtime/pixel.h"
@@ -132,7 +133,12 @@ static hb_status group_voxels(grouping *work, const hb_volume *mask, const char 
   const int64_t count = hb_grid_voxels(scan);
   hb_stage(context, 0, 0.6);
   HB_TRY(hb_volume_check(context, mask, role));
-  HB_TRY(hb_volume_input(context, mask, HB_MEMORY_HOST, &work->mask));
+  bool names_negative = false;
+  for (int i = 0; i < work->label_count; ++i) {
+    names_negative |= work->labels[i] < 0;
+  }
+  HB_TRY(hb_tidy_labels(context, mask, names_negative ? HB_NEGATIVE_STAYS : HB_NEGATIVE_QUIET,
+                        &work->mask));
   HB_TRY(hb_match_grid(context, &work->mask, role, scan, &work->matched));
   const bool finer = is_finer(work);
   hb_stage(context, 0.6, 0.6);

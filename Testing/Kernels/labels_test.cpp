@@ -137,6 +137,26 @@ TEST_P(Labels, MeshesOnlyThoseAskedForAndNamesTheAbsent) {
   EXPECT_TRUE(warned("label 1 is not"));
 }
 
+TEST_P(Labels, TakeValuesThatAreNearlyWholeAndOneNegativeAsBackground) {
+  Image<float> image(70, 4, 4, -1);
+  image.at(3, 2, 1) = 0.99999F;
+  image.at(4, 2, 1) = 1.00001F;
+  image.at(66, 2, 1) = 7.01F;
+  image.at(67, 2, 1) = 1e-6F;
+  const hb_volume volume = image.view();
+  const hb_surface_options options = by_label();
+  hb_surface *surface = nullptr;
+  ok(hb_surface_count(context(), &volume, &options, &surface));
+  ASSERT_EQ(hb_surface_part_count(surface), 2);
+  const hb_part *parts = hb_surface_parts(surface);
+  EXPECT_EQ(std::pair(parts[0].label, parts[0].voxels), (std::pair<int64_t, int64_t>(1, 2)));
+  EXPECT_EQ(std::pair(parts[1].label, parts[1].voxels), (std::pair<int64_t, int64_t>(7, 1)));
+  hb_surface_destroy(surface);
+  EXPECT_TRUE(warned("-1 is taken as background"));
+  image.at(0, 0, 0) = -2;
+  EXPECT_TRUE(fails(count(image, by_label()), HB_ERROR_DATA, "no label image"));
+}
+
 TEST_P(Labels, RefusesWhatIsNoLabelImage) {
   for (const double value : {-1000.0, 0.5, 5e9, HUGE_VAL, double(NAN)}) {
     Image<double> image(4, 4, 4, 1);

@@ -448,7 +448,9 @@ TEST_P(Masks, SummariesTellLabelImagesFromOthers) {
   EXPECT_EQ(summarise(row_of<int64_t>({INT64_MAX, INT64_MAX - 1}), 8), 2);
   EXPECT_EQ(summaries[1].label, INT64_MAX);
   EXPECT_EQ(summarise(row_of<uint64_t>({1, UINT64_MAX}), 8), -1);
-  EXPECT_EQ(summarise(row_of<int16_t>({1, 2, -1}), 8), -1);
+  EXPECT_EQ(summarise(row_of<int16_t>({1, 2, -1}), 8), 2);
+  EXPECT_EQ(summarise(row_of<int16_t>({1, -2, -1}), 8), -1);
+  EXPECT_EQ(summarise(row_of<float>({1, 0.99999F, 1e-6F}), 8), 1);
   for (const float value : {1.5F, NAN, HUGE_VALF}) {
     EXPECT_EQ(summarise(row_of<float>({1, value}), 8), -1) << value;
   }

@@ -47,7 +47,7 @@ typedef struct hb_label_summary {
 
 // Summarises each non-zero value of a label image, in rising order, into `capacity` entries.
 // `count` is -1 when the volume is no label image: it has more values than that, or a value that
-// is negative or not whole.
+// is no label by the rule in labels.h.
 HB_API hb_status hb_summarise_labels(hb_context *context, const hb_volume *labels,
                                      hb_label_summary *summaries, int64_t capacity, int64_t *count);
 
