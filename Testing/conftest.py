@@ -46,6 +46,19 @@ def command(tmp_path):
 
 
 @pytest.fixture
+def refusal(tmp_path):
+    """Runs `hauberk` in the test's own folder, and gives the one line with which it fails."""
+
+    def run(*words, code=1):
+        line = [ROOT / "build/bin/hauberk", *map(str, words), "--quiet"]
+        done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+        assert (done.returncode, done.stderr.count("\n")) == (code, 1), done
+        return done.stderr
+
+    return run
+
+
+@pytest.fixture
 def torso():
     """A CT of a cylinder with fat, an organ and a spine, on a table; and its labels."""
     z, y, x = np.mgrid[:14, :40, :48]

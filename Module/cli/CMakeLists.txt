@@ -9,21 +9,22 @@ find_library(iconv_library iconv)
 
 # These formats are read if ITK has their modules.
 set(rare_modules)
-foreach(module ITKIOTIFF ITKIOGIPL ITKIOMINC ITKIOMRC ITKIOHDF5 ITKIOBioRad)
+foreach(module ITKIOTIFF ITKIOJPEG ITKIOBMP MGHIO ITKIOGIPL ITKIOMINC ITKIOMRC ITKIOHDF5 ITKIOBioRad)
   if(module IN_LIST ITK_MODULES_ENABLED)
     list(APPEND rare_modules ${module})
-    set_property(SOURCE ../io/image/formats.cpp APPEND PROPERTY COMPILE_DEFINITIONS WITH_${module})
+    set_property(SOURCE ../io/image/formats.cpp ../io/image/itk_files.cpp
+      APPEND PROPERTY COMPILE_DEFINITIONS WITH_${module})
   endif()
 endforeach()
 find_package(ITK REQUIRED COMPONENTS ${rare_modules}
-  ITKGDCM ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG ITKIOTransformHDF5 ITKIOVTK ITKNIFTI
+  ITKGDCM ITKHDF5 ITKIOGDCM ITKIOMeta ITKIOPNG ITKIOTransformHDF5 ITKIOVTK ITKNIFTI
   ITKNrrdIO ITKPNG)
 
 # Most is templates that are slow to optimise, around no loop of its own.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/io/*.cpp)
 set(plumbing ${sources})
 list(FILTER plumbing EXCLUDE REGEX
-  "/(canvas|image_io|mesh_checks|meshes|pictures|preview|segments)[.]cpp$")
+  "/(canvas|image_file|image_io|mesh_checks|meshes|pictures|preview|segments|write_nifti)[.]cpp$")
 set_source_files_properties(${plumbing}
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 

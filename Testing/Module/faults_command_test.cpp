@@ -89,7 +89,7 @@ void put_inputs() {
     ct.push_back(int16_t(inside ? 40 : -1000));
     labels.push_back(int16_t(inside ? 1 + slice / 7 : 0));
   }
-  put("ct.nrrd", nrrd_header("16 16 16") + "spacings: 8 8 8\n\n" + raw(ct));
+  put("ct.nrrd", nrrd_header("16 16 16", "raw", "8 8 8") + '\n' + raw(ct));
   put("labels.nrrd", nrrd_header("16 16 16") + '\n' + raw(labels));
   std::vector<int16_t> noise(size_t{48} * 48 * 48);
   std::generate(noise.begin(), noise.end(), [&] { return int16_t(random()); });

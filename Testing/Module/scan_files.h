@@ -41,14 +41,15 @@ inline std::string deflated(std::string bytes, Wrapper wrapper = gzip_file) {
   return packed;
 }
 
-inline std::string nrrd_header(const std::string &sizes, const std::string &encoding = "raw") {
+inline std::string nrrd_header(const std::string &sizes, const std::string &encoding = "raw",
+                               const std::string &spacings = "1 1 1") {
   return "NRRD0004\ntype: short\ndimension: 3\nendian: little\nsizes: " + sizes +
-         "\nencoding: " + encoding + '\n';
+         "\nencoding: " + encoding + "\nspacings: " + spacings + '\n';
 }
 
 inline std::string meta_header(const std::string &sizes, const std::string &more = "",
                                const std::string &data = "LOCAL") {
-  return "NDims = 3\nDimSize = " + sizes + "\nBinaryData = True\n" + more +
+  return "NDims = 3\nDimSize = " + sizes + "\nElementSpacing = 1 1 1\nBinaryData = True\n" + more +
          "ElementType = MET_SHORT\nElementDataFile = " + data + '\n';
 }
 

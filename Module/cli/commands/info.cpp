@@ -21,8 +21,12 @@ void info(const Arguments &arguments) {
         double greatest = 0;
         call.Check(hb_volume_range(call.Get(), &layer.volume, &least, &greatest));
         range = {std::fmin(range[0], least), std::fmax(range[1], greatest)};
+        hb_kind kind = HB_KIND_LABELS;
+        if (scan.segments.empty()) {
+          call.Check(hb_image_kind(call.Get(), &layer.volume, &kind));
+        }
         const auto found =
-            session.labels_of(layer, most_labels + static_cast<int64_t>(scan.segments.size()));
+            session.labels_of(layer, kind == HB_KIND_LABELS ? HB_MOST_SEGMENTS : most_labels);
         labels.insert(labels.end(), found.begin(), found.end());
       });
     }

@@ -134,6 +134,13 @@ Image Session::read_layers(const std::string &path, Need need) {
   if (need != Need::any && !image.has_spacing) {
     throw FileFailure(path, "states no spacing; give the size of its voxels with --spacing");
   }
+  for (unsigned axis = 0; is_main && reading.spacing && axis < image.dimension; ++axis) {
+    const double *stated = image.volume.grid.spacing;
+    if (std::fabs(stated[axis] / (*reading.spacing)[axis] - 1) > 1e-3) {
+      throw WrongCall(path + format(": states a spacing of %g, %g, %g mm; leave out --spacing",
+                                    stated[0], stated[1], stated[2]));
+    }
+  }
   for (const std::string &warning : warnings) {
     warn(warning);
   }

@@ -9,7 +9,8 @@ void threshold(const Arguments &arguments) {
   plan_image(outputs, arguments.output, Content::labels);
   Session session(arguments);
   const bool is_solid = arguments.threshold.body || !arguments.within.empty() ||
-                        arguments.close_mm > 0 || arguments.thicken_mm > 0;
+                        arguments.close_mm > 0 || arguments.thicken_mm > 0 ||
+                        arguments.threshold.min_ml > 0;
   const Image scan = session.read(arguments.input, is_solid ? Need::scan : Need::any);
   Image within;
   const hb_mask_options options = mended(arguments.threshold, arguments, session, within);
@@ -29,7 +30,7 @@ void threshold(const Arguments &arguments) {
   unnamed.segments.clear();
   put_image(session, outputs, arguments.output, Content::labels, mask.volume, unnamed);
   session.stage("write", arguments.output, [&](itk::HauberkCall &) { session.commit(outputs); });
-  session.report.add_mask(scan.volume.grid, voxels);
+  session.report.add_mask(scan.volume.grid, voxels, scan.has_spacing);
   session.print_report();
 }
 

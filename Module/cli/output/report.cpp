@@ -94,8 +94,6 @@ void Report::add_geometry(const Image &scan) {
   at("dimension") = scan.dimension;
   at("pixel") = pixels[scan.volume.pixel];
   at("size") = grid.size;
-  at("spacing") = grid.spacing;
-  at("origin") = shown(grid.origin);
   say("size", format("%sx%sx%s, %s", std::to_string(grid.size[0]).c_str(),
                      std::to_string(grid.size[1]).c_str(), std::to_string(grid.size[2]).c_str(),
                      pixels[scan.volume.pixel]));
@@ -103,6 +101,12 @@ void Report::add_geometry(const Image &scan) {
     at("layers") = scan.layers;
     say("layers", std::to_string(scan.layers));
   }
+  if (!scan.has_spacing) {
+    add_missing_spacing(grid);
+    return;
+  }
+  at("spacing") = grid.spacing;
+  at("origin") = shown(grid.origin);
   say("spacing", format("%g, %g, %g mm", grid.spacing[0], grid.spacing[1], grid.spacing[2]));
   say("origin", spelled(grid.origin) + " (" + space() + ")");
 
@@ -136,6 +140,21 @@ void Report::add_geometry(const Image &scan) {
   say("bounds", "x " + span(0) + ", y " + span(1) + ", z " + span(2));
 }
 
+// The grid has 1 mm along each axis for which the file states nothing.
+void Report::add_missing_spacing(const hb_grid &grid) {
+  Json known = Json::array();
+  std::string stated;
+  for (int axis = 0; axis < 3; ++axis) {
+    known.push_back(grid.spacing[axis] == 1 ? Json() : Json(grid.spacing[axis]));
+    if (grid.spacing[axis] != 1) {
+      stated = names_of({stated, format("%g mm along %c", grid.spacing[axis], "xyz"[axis])});
+    }
+  }
+  at("spacing") = stated.empty() ? Json() : known;
+  say("spacing", (stated.empty() ? "none is stated" : "only " + stated + " is stated") +
+                     "; give it with --spacing");
+}
+
 void Report::add_values(const Image &scan, const std::array<double, 2> &range,
                         const std::vector<hb_label_summary> &labels) {
   at("range") = range;
@@ -144,20 +163,25 @@ void Report::add_values(const Image &scan, const std::array<double, 2> &range,
     const double ml = static_cast<double>(label.voxels) * voxel_ml(scan.volume.grid);
     Json entry = name_label(scan, label.label);
     entry["voxels"] = label.voxels;
-    entry["ml"] = ml;
-    entry["centroid"] = shown(label.centroid);
+    if (scan.has_spacing) {
+      entry["ml"] = ml;
+      entry["centroid"] = shown(label.centroid);
+    }
     at("labels").push_back(entry);
     say("label " + std::to_string(label.label),
-        format("%.2f mL, centroid %s", ml, spelled(label.centroid).c_str()) +
+        (scan.has_spacing ? format("%.2f mL, centroid %s", ml, spelled(label.centroid).c_str())
+                          : counted(label.voxels, "voxel")) +
             colour_and_name(scan, label.label));
   }
 }
 
-void Report::add_mask(const hb_grid &grid, int64_t voxels) {
+void Report::add_mask(const hb_grid &grid, int64_t voxels, bool has_spacing) {
   const double ml = static_cast<double>(voxels) * voxel_ml(grid);
   at("voxels") = voxels;
-  at("mask_ml") = ml;
-  say("mask", counted(voxels, "voxel") + format(", %.1f mL", ml));
+  if (has_spacing) {
+    at("mask_ml") = ml;
+  }
+  say("mask", counted(voxels, "voxel") + (has_spacing ? format(", %.1f mL", ml) : ""));
 }
 
 void Report::add_mesh(int64_t points, int64_t triangles, std::optional<double> ml) {

@@ -35,7 +35,7 @@ public:
   void add_geometry(const Image &scan);
   void add_values(const Image &scan, const std::array<double, 2> &range,
                   const std::vector<hb_label_summary> &labels);
-  void add_mask(const hb_grid &grid, int64_t voxels);
+  void add_mask(const hb_grid &grid, int64_t voxels, bool has_spacing = true);
   void add_mesh(int64_t points, int64_t triangles, std::optional<double> ml);
   void add_area(double mm2);
   void add_label_surface(const Image &labels, const LabelSurface &surface);
@@ -68,6 +68,7 @@ private:
   std::string spelled(const double lps[3]) const;
   const char *space() const { return arguments_.ras ? "RAS" : "LPS"; }
 
+  void add_missing_spacing(const hb_grid &grid);
   nlohmann::ordered_json entry_of(const hb_pull &pull, hb_model_name model) const;
   void say_pull(const hb_pull &pull, hb_model_name model);
   nlohmann::ordered_json &at(const char *key);

@@ -1,13 +1,28 @@
 #include "formats.h"
 
+#include "image_io.h"
 #include "io/paths.h"
+#include "itk_files.h"
+#include "nifti.h"
+#include "nrrd.h"
+#include "picture_files.h"
+#include "stored_voxels.h"
+#include "vti.h"
 
 #include "itkMetaImageIO.h"
-#include "itkNrrdImageIO.h"
 #include "itkPNGImageIO.h"
 #include "itkVTKImageIO.h"
 #ifdef WITH_ITKIOTIFF
 #include "itkTIFFImageIO.h"
+#endif
+#ifdef WITH_ITKIOJPEG
+#include "itkJPEGImageIO.h"
+#endif
+#ifdef WITH_ITKIOBMP
+#include "itkBMPImageIO.h"
+#endif
+#ifdef WITH_MGHIO
+#include "itkMGHImageIO.h"
 #endif
 #ifdef WITH_ITKIOGIPL
 #include "itkGiplImageIO.h"
@@ -28,62 +43,157 @@
 namespace io {
 namespace {
 
+using Reader = itk::ImageIOBase::Pointer;
+
 struct Format {
   const char *name;
-  itk::ImageIOBase::Pointer (*make)();
-  std::vector<std::string> extensions; // where the reader goes by them
+  Reader (*make)();
+  ImageFile (*open)(const Opening &, itk::ImageIOBase &);
+  std::vector<std::string> extensions;
+  uintmax_t header_bytes = 0; // that every such file has
 };
 
-template <typename Reader> itk::ImageIOBase::Pointer make() { return Reader::New().GetPointer(); }
+template <typename Kind> Reader make() { return Kind::New().GetPointer(); }
+
+// A palette of greys gives the values. With any other, they are the pixels' own numbers: labels,
+// or measurements that are shown in false colours.
+template <typename Kind, ImageFile (*open)(const Opening &, itk::ImageIOBase &)>
+ImageFile open_with_palette(const Opening &opening, itk::ImageIOBase &io) {
+  io.SetExpandRGBPalette(false);
+  ImageFile file = open(opening, io);
+  const auto &palette = static_cast<Kind &>(io).GetColorPalette();
+  const auto is_grey = [](const auto &rgb) { return rgb[0] == rgb[1] && rgb[1] == rgb[2]; };
+  if (!io.GetIsReadAsScalarPlusPalette() || !std::all_of(palette.begin(), palette.end(), is_grey)) {
+    return file;
+  }
+  const Reader again = make<Kind>();
+  again->SetFileName(opening.path);
+  return open(opening, *again);
+}
+
+// Later versions of ITK can convert MINC's space themselves.
+template <typename Kind> auto keep_ras(Kind &io, int) -> decltype(io.SetRAStoLPS(false)) {
+  io.SetRAStoLPS(false);
+}
+template <typename Kind> void keep_ras(Kind &, long) {}
 
 const Format formats[] = {
-    {"NRRD", make<itk::NrrdImageIO>, {".nrrd", ".nhdr"}},
-    {"MetaImage", make<itk::MetaImageIO>, {".mha", ".mhd"}},
-    {"VTK", make<itk::VTKImageIO>, {".vtk"}},
-    {"PNG", make<itk::PNGImageIO>, {}},
+    {"MetaImage", make<itk::MetaImageIO>, open_meta, {".mha", ".mhd"}},
+    {"VTK", make<itk::VTKImageIO>, open_vtk, {".vtk"}},
+    {"PNG", make<itk::PNGImageIO>, open_with_palette<itk::PNGImageIO, open_png>, {".png"}, 57},
 #ifdef WITH_ITKIOTIFF
-    {"TIFF", make<itk::TIFFImageIO>, {}},
+    {"TIFF",
+     make<itk::TIFFImageIO>,
+     open_with_palette<itk::TIFFImageIO, open_tiff>,
+     {".tif", ".tiff"}},
+#endif
+#ifdef WITH_ITKIOJPEG
+    {"JPEG", make<itk::JPEGImageIO>, open_jpeg, {".jpg", ".jpeg"}},
+#endif
+#ifdef WITH_ITKIOBMP
+    {"BMP", make<itk::BMPImageIO>, open_with_palette<itk::BMPImageIO, open_bmp>, {".bmp"}, 26},
+#endif
+#ifdef WITH_MGHIO
+    {"MGH", make<itk::MGHImageIO>, open_mgh, {".mgz", ".mgh", ".mgh.gz"}},
 #endif
 #ifdef WITH_ITKIOGIPL
-    {"GIPL", make<itk::GiplImageIO>, {".gipl"}},
+    {"GIPL", make<itk::GiplImageIO>, open_gipl, {".gipl"}, 256},
 #endif
 #ifdef WITH_ITKIOMINC
-    {"MINC", make<itk::MINCImageIO>, {".mnc", ".mnc2"}},
+    {"MINC",
+     [] {
+       const auto io = itk::MINCImageIO::New();
+       keep_ras(*io, 0);
+       return Reader(io.GetPointer());
+     },
+     open_minc,
+     {".mnc", ".mnc2"}},
 #endif
 #ifdef WITH_ITKIOMRC
-    {"MRC", make<itk::MRCImageIO>, {".mrc", ".rec"}},
+    {"MRC", make<itk::MRCImageIO>, open_mrc, {".mrc", ".rec"}, 1024},
 #endif
 #ifdef WITH_ITKIOHDF5
-    {"HDF5", make<itk::HDF5ImageIO>, {}},
+    {"HDF5", make<itk::HDF5ImageIO>, open_hdf5, {".h5", ".hdf5"}},
 #endif
 #ifdef WITH_ITKIOBioRad
-    {"Bio-Rad", make<itk::BioRadImageIO>, {".pic"}},
+    {"Bio-Rad", make<itk::BioRadImageIO>, open_bio_rad, {".pic"}, 76},
 #endif
 };
 
-} // namespace
+bool has_extension(Path path, const std::vector<std::string> &extensions) {
+  return std::count(extensions.begin(), extensions.end(), extension_of(path)) > 0;
+}
 
 // Asked whether it can read a file, a reader knows its extensions in lower case only.
-itk::ImageIOBase::Pointer reader_for(Path path) {
+const Format *format_of(Path path, Reader &io) {
   const std::string extension = extension_of(path);
   const bool has_capitals = path.substr(path.size() - extension.size()) != extension;
   for (const Format &format : formats) {
-    auto reader = format.make();
-    if ((has_capitals &&
-         std::count(format.extensions.begin(), format.extensions.end(), extension) > 0) ||
-        reader->CanReadFile(path.c_str())) {
-      return reader;
+    io = format.make();
+    if ((has_capitals && has_extension(path, format.extensions)) || io->CanReadFile(path.c_str())) {
+      return &format;
     }
   }
   return nullptr;
 }
 
-std::string format_names() {
-  std::string names;
+void check_header_fits(Path path, const Format &format) {
+  if (std::filesystem::file_size(path) < format.header_bytes) {
+    throw Refusal(short_header);
+  }
+}
+
+[[noreturn]] void refuse_unknown(Path path) {
+  check_if_tiff(path);
+  check_if_hdf5(path);
+  std::string names = "DICOM, NIfTI, NRRD, VTI";
   for (const Format &format : formats) {
+    if (has_extension(path, format.extensions)) {
+      check_header_fits(path, format);
+      throw Refusal(std::string("holds no ") + format.name + " image that can be read");
+    }
     names = names_of({names, format.name});
   }
-  return names;
+  throw Refusal("is in none of the formats that can be read: " + names);
+}
+
+} // namespace
+
+ImageFile open_image(const Opening &opening) {
+  Path path = opening.path;
+  if (!std::ifstream(path)) {
+    throw Refusal(std::string("cannot be opened: ") + std::strerror(errno));
+  }
+  const std::string start = read_text(path, 4);
+  if (start.empty()) {
+    throw Refusal("is empty");
+  }
+  if (const std::optional<NiftiFiles> files = nifti_files(path)) {
+    return open_nifti(opening, *files);
+  }
+  if (start == "NRRD") {
+    return open_nrrd(opening);
+  }
+  if (extension_of(path) == ".vti") {
+    return open_vti(opening);
+  }
+  Reader io;
+  const Format *format = format_of(path, io);
+  if (format == nullptr) {
+    refuse_unknown(path);
+  }
+  check_header_fits(path, *format);
+  io->SetFileName(path);
+  return format->open(opening, *io);
+}
+
+bool names_a_picture(Path path) {
+  return has_extension(path, {".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp"});
+}
+
+bool names_a_volume(Path path) {
+  return has_extension(path, {".nii", ".nii.gz", ".hdr", ".nrrd", ".nhdr", ".mha", ".mhd", ".mgz",
+                              ".mgh", ".mnc", ".vti", ".gipl", ".mrc"});
 }
 
 } // namespace io

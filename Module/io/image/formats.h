@@ -1,14 +1,15 @@
-// The formats that ITK's readers serve. NIfTI and DICOM have files of their own.
+// The formats of image files, but for DICOM.
 #pragma once
 
-#include "itkImageIOBase.h"
+#include "image_file.h"
 
 namespace io {
 
-// Null for a file of none of them.
-itk::ImageIOBase::Pointer reader_for(const std::string &path);
+// Refuses a file of none of them, or one that is shorter than its header says.
+ImageFile open_image(const Opening &opening);
 
-// Such as `NRRD, MetaImage`, as far as this ITK has them.
-std::string format_names();
+// These go by the extension, for a folder's files.
+bool names_a_picture(const std::string &path);
+bool names_a_volume(const std::string &path);
 
 } // namespace io

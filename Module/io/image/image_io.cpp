@@ -1,12 +1,32 @@
 #include "image_io.h"
 
+#include "io/failure.h"
+
+#include "itkHauberkContext.h"
+
+#include <filesystem>
+
 namespace io {
 
-hb_pixel pixel_of(const itk::ImageIOBase &io, unsigned layers) {
-  if (io.GetNumberOfComponents() != layers) {
-    throw Refusal("has " + std::to_string(io.GetNumberOfComponents()) +
-                  " values a voxel (colours or vectors), and a scan has one");
+void rethrow_for(const std::string &path) {
+  try {
+    throw;
+  } catch (const itk::HauberkError &error) {
+    throw FileFailure(path, error.GetDescription());
+  } catch (const itk::ExceptionObject &error) {
+    throw FileFailure(path, "is damaged or unsupported: " + cause_of(error.GetDescription()));
+  } catch (const FileFailure &) {
+    throw;
+  } catch (const std::bad_alloc &) {
+    throw FileFailure(path, "is damaged, or too large for the memory");
+  } catch (const std::filesystem::filesystem_error &error) {
+    throw FileFailure(path, "cannot be read: " + error.code().message());
+  } catch (const Refusal &refusal) {
+    throw FileFailure(path, refusal.what());
   }
+}
+
+hb_pixel pixel_of(const itk::ImageIOBase &io) {
   const bool wide = sizeof(long) == 8;
   if (io.GetComponentType() == itk::IOComponentEnum::LONG) {
     return wide ? HB_INT64 : HB_INT32;
@@ -24,12 +44,6 @@ hb_pixel pixel_of(const itk::ImageIOBase &io, unsigned layers) {
 
 hb_grid grid_of(const itk::ImageIOBase &io) {
   const unsigned dimension = io.GetNumberOfDimensions();
-  for (unsigned axis = 3; axis < dimension; ++axis) {
-    if (io.GetDimensions(axis) != 1) {
-      throw Refusal("is a " + std::to_string(dimension) + "D image of " +
-                    std::to_string(io.GetDimensions(axis)) + " volumes; extract one of them");
-    }
-  }
   hb_grid grid = hb_grid_make(1, 1, 1);
   for (unsigned axis = 0; axis < std::min(dimension, 3U); ++axis) {
     const double sign = io.GetSpacing(axis) < 0 ? -1 : 1;

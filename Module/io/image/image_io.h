@@ -13,8 +13,12 @@ namespace io {
 // Why a file cannot be read. read_image() puts the file's name in front.
 using Refusal = std::runtime_error;
 
-// These refuse colours, vectors and several volumes.
-hb_pixel pixel_of(const itk::ImageIOBase &io, unsigned layers = 1);
+// Throws the exception that is being handled as a FileFailure of this file, unless it is one.
+[[noreturn]] void rethrow_for(const std::string &path);
+
+hb_pixel pixel_of(const itk::ImageIOBase &io);
+
+// Of the first three axes.
 hb_grid grid_of(const itk::ImageIOBase &io);
 
 // How many the header claims, which may be more than an integer holds.

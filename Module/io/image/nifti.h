@@ -1,9 +1,10 @@
-// NIfTI-1 and Analyze files, read through the NIfTI library. ITK's reader fills a short one with
-// zeros, may do the same to NaN, may take the voxels of a.nii for those of a.nii.gz, and knows no
-// extension in mixed case.
+// NIfTI-1, NIfTI-2 and Analyze files. VTK reads the header, since ITK's NIfTI library knows only
+// the first kind. The voxels are read here: ITK's reader fills a short file with zeros, may do the
+// same to NaN, and may take the voxels of a.nii for those of a.nii.gz; and VTK's reorders slices,
+// and reads every volume.
 #pragma once
 
-#include "images.h"
+#include "image_file.h"
 
 namespace io {
 
@@ -15,8 +16,9 @@ struct NiftiFiles {
 // By the extension alone: a .nii, or either of a .hdr and an .img. Each may be gzipped.
 std::optional<NiftiFiles> nifti_files(const std::string &path);
 
-// The grid is the one that ITK 5.4 and 3D Slicer give the file.
-Image read_nifti(itk::HauberkContext &context, const NiftiFiles &files,
-                 std::vector<std::string> &remarks);
+ImageFile open_nifti(const Opening &opening, const NiftiFiles &files);
+
+// NIfTI's codes, in the order of hb_pixel.
+inline constexpr int nifti_types[] = {2, 256, 512, 4, 768, 8, 1280, 1024, 16, 64};
 
 } // namespace io

@@ -1,35 +1,24 @@
-// Reads images through ImageIOBase, which needs no reader for each pixel type.
+// Reads whatever holds an image, and gives it the spacing that is asked for.
+#include "folders.h"
 #include "formats.h"
 #include "image_io.h"
 #include "io/dicom/dicom.h"
 #include "io/paths.h"
+#include "itk_files.h"
 #include "nifti.h"
-#include "segments.h"
-#include "stored_voxels.h"
+#include "nrrd.h"
+#include "volumes.h"
 
 #include "gdcmException.h"
 #include "itkHauberkContext.h"
-#include "itkMetaDataObject.h"
 #include "itkOutputWindow.h"
+
+#include <hauberk/labels.h>
 
 namespace io {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The rarer readers stop in silence where a file ends. What they leave unwritten differs between
-// two readings into different backgrounds.
-void read_twice(itk::ImageIOBase &io, void *voxels) {
-  const auto bytes = static_cast<size_t>(io.GetImageSizeInBytes());
-  std::memset(voxels, 0, bytes);
-  io.Read(voxels);
-  std::vector<char> again(bytes, 1);
-  io.ReadImageInformation();
-  io.Read(again.data());
-  if (std::memcmp(voxels, again.data(), again.size()) != 0) {
-    throw Refusal(too_short);
-  }
-}
 
 // Keeps the last warning of ITK's readers.
 struct LastWarning : itk::OutputWindow {
@@ -37,60 +26,63 @@ struct LastWarning : itk::OutputWindow {
   std::string text;
 };
 
-bool is_reader(const itk::ImageIOBase &io, std::string_view name) {
-  return io.GetNameOfClass() == name;
-}
-
-std::vector<Segment> segments_of(itk::HauberkContext &context, const itk::ImageIOBase &io) {
-  std::map<std::string, std::string> header;
-  for (const std::string &key : io.GetMetaDataDictionary().GetKeys()) {
-    if (key.rfind("Segment", 0) == 0) {
-      itk::ExposeMetaData(io.GetMetaDataDictionary(), key, header[key]);
+// A spacing that is given fills in for one that is not stated. It also replaces a picture's, which
+// is often some program's default.
+void settle_spacing(const Opening &opening, const ImageFile &file, const Reading &reading,
+                    Image &image) {
+  const auto &states = file.states_spacing;
+  image.has_spacing = std::all_of(states.begin(), states.begin() + image.dimension,
+                                  [](bool is_stated) { return is_stated; });
+  if (!reading.spacing || (image.has_spacing && !file.is_picture)) {
+    return;
+  }
+  double *spacing = image.volume.grid.spacing;
+  std::string replaced;
+  for (unsigned axis = 0; axis < image.dimension; ++axis) {
+    if (states[axis] && std::fabs(spacing[axis] / (*reading.spacing)[axis] - 1) > 1e-3) {
+      replaced = names_of({replaced, format("%g mm along %c", spacing[axis], "xyz"[axis])});
     }
   }
-  return read_segments(context, header, io.GetNumberOfComponents());
+  if (!replaced.empty()) {
+    opening.remarks.push_back("--spacing replaces what it states: " + replaced);
+  }
+  std::copy_n(reading.spacing->begin(), 3, spacing);
+  image.has_spacing = true;
+  image.forms = nullptr;
 }
 
-Image read_voxels(itk::HauberkContext &context, itk::ImageIOBase &io) try {
-  io.ReadImageInformation();
-  std::vector<Segment> segments =
-      is_reader(io, "NrrdImageIO") ? segments_of(context, io) : std::vector<Segment>();
-  const unsigned layers = segments.empty() ? 1 : io.GetNumberOfComponents();
-  const hb_grid grid = grid_of(io);
-  const hb_pixel pixel = pixel_of(io, layers);
-  const bool checked = check_stored_voxels(io);
-  check_voxels_fit(io.GetFileName(), values_of(io) * io.GetComponentSize() * (checked ? 1 : 2));
-  Image image = make_image(context, grid, pixel, layers);
-  image.segments = std::move(segments);
-  image.layers = layers;
-  select_everything(io);
-  checked ? io.Read(image.volume.data) : read_twice(io, image.volume.data);
-  image.dimension = std::min(io.GetNumberOfDimensions(), 3U);
+Image read_other(const Opening &opening, const Reading &reading) {
+  const bool is_folder = fs::is_directory(opening.path);
+  const Folder folder = is_folder ? list_folder(opening.path) : Folder();
+  if (is_folder && folder.pictures.empty() && folder.volumes.empty()) {
+    throw Refusal("holds no DICOM files, numbered pictures or masks");
+  }
+  ImageFile file = !is_folder              ? open_image(opening)
+                   : !folder.holds_masks() ? open_slices(opening, folder.pictures)
+                                           : ImageFile();
+  if (!reading.series.empty()) {
+    throw WrongRequest(opening.path, "is not DICOM, and has no series; leave out --series");
+  }
+  Image image;
+  if (!folder.holds_masks()) {
+    image = read_volume(opening, file, reading.phase);
+  } else if (reading.phase > 0) {
+    throw WrongRequest(opening.path, "has no phases or time points; leave out --phase");
+  } else {
+    image = read_masks(opening, folder.volumes);
+    file.states_spacing.fill(image.has_spacing);
+  }
+  settle_spacing(opening, file, reading, image);
+  if (image.layers == 1 && (opening.wants_labels || !image.segments.empty())) {
+    itk::HauberkCall call(&opening.context);
+    int64_t background = 0;
+    call.Check(hb_labels_tidy(call.Get(), &image.volume, &background));
+    if (background != 0) {
+      opening.remarks.push_back("the value " + std::to_string(background) +
+                                " is taken as background");
+    }
+  }
   return image;
-} catch (const itk::HauberkError &) {
-  throw;
-} catch (const itk::ExceptionObject &) {
-  if (is_reader(io, "MetaImageIO")) { // which gives no cause but a stale errno
-    throw Refusal("is truncated, damaged or unsupported, or lacks a data file");
-  }
-  throw;
-}
-
-Image read_file(itk::HauberkContext &context, const std::string &path,
-                std::vector<std::string> &remarks) {
-  if (!std::ifstream(path)) {
-    throw Refusal(std::string("cannot be opened: ") + std::strerror(errno));
-  }
-  if (const std::optional<NiftiFiles> files = nifti_files(path)) {
-    return read_nifti(context, *files, remarks);
-  }
-  const itk::ImageIOBase::Pointer io = reader_for(path);
-  if (!io) {
-    throw Refusal("is truncated, or in none of the formats that can be read: DICOM, NIfTI, " +
-                  format_names());
-  }
-  io->SetFileName(path);
-  return read_voxels(context, *io);
 }
 
 } // namespace
@@ -106,13 +98,28 @@ Image make_image(itk::HauberkContext &context, const hb_grid &grid, hb_pixel pix
   return image;
 }
 
-std::vector<std::string> files_of_image(const std::string &path) {
-  if (const std::optional<NiftiFiles> files = nifti_files(path)) {
-    return {files->header, files->voxels};
+std::vector<std::string> files_of_image(const std::string &path) try {
+  std::vector<std::string> files;
+  const std::string extension = extension_of(path);
+  if (fs::is_directory(path)) {
+    // A volume or two beside a scan's slices are earlier outputs.
+    const Folder folder = list_folder(path);
+    if (!folder.holds_masks()) {
+      files = folder.pictures;
+    } else if (folder.volumes.size() > 1 && 2 * folder.volumes.size() >= folder.entries) {
+      files = folder.volumes;
+    }
+  } else if (const std::optional<NiftiFiles> pair = nifti_files(path)) {
+    files = {pair->header, pair->voxels};
+  } else if (fs::is_regular_file(path)) {
+    files = extension == ".nrrd" || extension == ".nhdr" ? nrrd_data_files(path)
+            : extension == ".mha" || extension == ".mhd" ? meta_data_files(path)
+                                                         : files;
   }
-  std::vector<std::string> files = data_files_of(path);
   files.push_back(path);
   return files;
+} catch (const fs::filesystem_error &) { // which comes again when it is read
+  return {path};
 }
 
 Image read_image(itk::HauberkContext &context, const std::string &path, const Reading &reading,
@@ -123,7 +130,8 @@ Image read_image(itk::HauberkContext &context, const std::string &path, const Re
   try {
     std::vector<std::string> own;
     std::optional<Image> dicom = read_any_dicom(context, path, reading, own);
-    Image image = dicom ? std::move(*dicom) : read_file(context, path, own);
+    Image image =
+        dicom ? std::move(*dicom) : read_other({context, path, reading.wants_labels, own}, reading);
     if (own.empty() && !last->text.empty()) {
       own.push_back(last->text);
     }
@@ -131,21 +139,10 @@ Image read_image(itk::HauberkContext &context, const std::string &path, const Re
       warnings.push_back((path + ": ").append(remark));
     }
     return image;
-  } catch (const itk::HauberkError &error) {
-    throw FileFailure(path, error.GetDescription());
-  } catch (const itk::ExceptionObject &error) {
-    throw FileFailure(path,
-                      "is truncated, damaged or unsupported: " + cause_of(error.GetDescription()));
   } catch (const gdcm::Exception &error) {
     throw FileFailure(path, std::string("is damaged or unsupported: ") + error.GetDescription());
-  } catch (const FileFailure &) {
-    throw;
-  } catch (const std::bad_alloc &) {
-    throw FileFailure(path, "is damaged, or too large for the memory");
-  } catch (const fs::filesystem_error &error) {
-    throw FileFailure(path, "cannot be read: " + error.code().message());
-  } catch (const Refusal &refusal) {
-    throw FileFailure(path, refusal.what());
+  } catch (...) {
+    rethrow_for(path);
   }
 }
 

@@ -1,24 +1,16 @@
-// Writes images through ImageIOBase. Nothing is compressed unless its name asks for it, since
-// deflating a scan takes a hundred times as long as the kernels do.
+// Writes images in the format that their name asks for. Nothing is compressed unless its name asks
+// for that too, since deflating a scan takes a hundred times as long as the kernels do.
 #include "image_io.h"
-#include "images.h"
-#include "io/failure.h"
 #include "io/paths.h"
-#include "io/text.h"
 #include "label_table.h"
+#include "nifti_forms.h"
+#include "nrrd.h"
+#include "write_nifti.h"
 
 #include "itkDisplacementFieldTransform.h"
 #include "itkHDF5TransformIO.h"
 #include "itkHauberkVolume.h"
-#include "itkMetaDataObject.h"
 #include "itkMetaImageIO.h"
-#include "itkNiftiImageIO.h"
-#include "itkNrrdImageIO.h"
-#include "itk_zlib.h"
-#include "nifti1_io.h"
-
-#include <filesystem>
-#include <fstream>
 
 namespace io {
 namespace {
@@ -27,115 +19,100 @@ namespace fs = std::filesystem;
 
 const char *const image_extensions = ".nrrd, .nhdr, .nii, .nii.gz, .mha or .mhd";
 
-// Direction cosines are often rounded to four places.
-constexpr double cosine_tolerance = 2e-4;
+// Other formats would lose the geometry.
+enum class Format { none, nrrd, nifti, meta };
 
-// Null for a format that would lose the geometry.
-itk::ImageIOBase::Pointer writer_for(const std::string &path) {
+Format format_of(Path path) {
   const std::string extension = extension_of(path);
-  if (extension == ".nrrd" || extension == ".nhdr") {
-    return itk::NrrdImageIO::New().GetPointer();
-  }
-  if (extension == ".nii" || extension == ".nii.gz") {
-    return itk::NiftiImageIO::New().GetPointer();
-  }
-  if (extension == ".mha" || extension == ".mhd") {
-    return itk::MetaImageIO::New().GetPointer();
-  }
-  return nullptr;
+  return extension == ".nrrd" || extension == ".nhdr"    ? Format::nrrd
+         : extension == ".nii" || extension == ".nii.gz" ? Format::nifti
+         : extension == ".mha" || extension == ".mhd"    ? Format::meta
+                                                         : Format::none;
 }
 
-// At the fastest level, which ITK's NIfTI writer does not offer: five times as fast as its own.
-void deflate_file(const std::string &from, const std::string &to) {
-  std::ifstream plain(from, std::ios::binary);
-  gzFile packed = gzopen(to.c_str(), "wb1");
-  std::vector<char> block(1 << 20);
-  bool written = packed != nullptr;
-  while (written &&
-         plain.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
-    written = gzwrite(packed, block.data(), static_cast<unsigned>(plain.gcount())) > 0;
+void write_meta(Path path, const Output &output) {
+  if (!output.has_spacing) {
+    throw std::runtime_error("MetaImage needs a spacing, and the input states none; give "
+                             "--spacing, or write .nrrd");
   }
-  if (gzclose(packed) != Z_OK || !written || !plain.eof()) {
-    throw std::runtime_error("the disk may be full");
-  }
-}
-
-// Puts an extension between a NIfTI file's header and its voxels, which ITK's writer cannot.
-void extend_nifti(const std::string &path, std::string text) {
-  const std::string extended = path + ".extended";
-  std::ifstream from(path, std::ios::binary);
-  nifti_1_header header{};
-  from.read(reinterpret_cast<char *>(&header), sizeof header);
-  from.seekg(static_cast<std::streamoff>(header.vox_offset));
-  const nifti1_extender extender{{1, 0, 0, 0}};
-  const int32_t opening[] = {static_cast<int32_t>(text.size() / 16 + 2) * 16, NIFTI_ECODE_CARET};
-  text.resize(opening[0] - sizeof opening);
-  header.vox_offset = static_cast<float>(sizeof header + sizeof extender + opening[0]);
-  std::ofstream to(extended, std::ios::binary);
-  to.write(reinterpret_cast<const char *>(&header), sizeof header);
-  to.write(extender.extension, sizeof extender);
-  to.write(reinterpret_cast<const char *>(opening), sizeof opening);
-  to << text << from.rdbuf();
-  to.close();
-  if (!to || from.peek() != EOF) {
-    throw std::runtime_error("the disk may be full");
-  }
-  from.close();
-  fs::rename(extended, path);
-}
-
-void write_voxels(const std::string &path, const hb_volume &volume, unsigned dimension,
-                  unsigned components, const itk::MetaDataDictionary &header = {},
-                  const std::string &nifti_extension = {}) {
-  const itk::ImageIOBase::Pointer io = writer_for(path);
-  const hb_grid &grid = volume.grid;
-  io->SetNumberOfDimensions(dimension);
-  for (unsigned axis = 0; axis < dimension; ++axis) {
+  const auto io = itk::MetaImageIO::New();
+  const hb_grid &grid = output.volume.grid;
+  io->SetNumberOfDimensions(output.dimension);
+  for (unsigned axis = 0; axis < output.dimension; ++axis) {
     io->SetDimensions(axis, static_cast<itk::SizeValueType>(grid.size[axis]));
     io->SetOrigin(axis, grid.origin[axis]);
     io->SetSpacing(axis, grid.spacing[axis]);
-    std::vector<double> direction(dimension);
-    for (unsigned row = 0; row < dimension; ++row) {
+    std::vector<double> direction(output.dimension);
+    for (unsigned row = 0; row < output.dimension; ++row) {
       direction[row] = grid.direction[3 * row + axis];
     }
     io->SetDirection(axis, direction);
   }
-  io->SetComponentType(component_types[volume.pixel]);
-  io->SetPixelType(components == 1   ? itk::IOPixelEnum::SCALAR
-                   : components == 3 ? itk::IOPixelEnum::VECTOR
-                                     : itk::IOPixelEnum::SYMMETRICSECONDRANKTENSOR);
-  io->SetNumberOfComponents(components);
+  io->SetComponentType(component_types[output.volume.pixel]);
+  io->SetPixelType(output.components == 1 ? itk::IOPixelEnum::SCALAR : itk::IOPixelEnum::VECTOR);
+  io->SetNumberOfComponents(output.components);
   io->SetUseCompression(false);
-  io->SetMetaDataDictionary(header);
   select_everything(*io);
+  io->SetFileName(path);
+  io->Write(output.volume.data);
+}
 
-  // ITK's writers know their extensions in lower case only.
+// The fields of a .seg.nrrd. In one layer, a segment's voxels hold its label.
+std::map<std::string, std::string> fields_of(const std::vector<Segment> &segments,
+                                             const Output &output) {
+  const auto last = [&](int axis) { return std::to_string(output.volume.grid.size[axis] - 1); };
+  const bool is_layered = output.voxel == Voxel::layers;
+  std::map<std::string, std::string> fields;
+  for (size_t number = 0; number < segments.size(); ++number) {
+    const Segment &segment = segments[number];
+    const std::string prefix = "Segment" + std::to_string(number) + '_';
+    fields[prefix + "ID"] =
+        segment.id.empty() ? "Segment_" + std::to_string(segment.label) : segment.id;
+    fields[prefix + "Name"] = segment.name;
+    fields[prefix + "LabelValue"] = std::to_string(is_layered ? segment.value : segment.label);
+    fields[prefix + "Layer"] = std::to_string(is_layered ? segment.layer : 0);
+    fields[prefix + "Extent"] = "0 " + last(0) + " 0 " + last(1) + " 0 " + last(2);
+    if (const auto &colour = segment.colour) {
+      fields[prefix + "Color"] = format("%g %g %g", (*colour)[0], (*colour)[1], (*colour)[2]);
+    }
+  }
+  return fields;
+}
+
+// NIfTI cannot tell the two kinds of field apart, so only a transform is marked there.
+void write_voxels(Path path, const Output &output, const Image &like,
+                  const std::vector<Segment> &segments = {}, std::optional<Field> field = {}) {
+  const Format format = format_of(path);
+  if (output.voxel == Voxel::layers && format != Format::nrrd) {
+    throw std::runtime_error("only NRRD holds segments that overlap");
+  }
+  if (format == Format::nifti) {
+    const bool is_named = std::any_of(segments.begin(), segments.end(), [](const Segment &segment) {
+      return !segment.name.empty() || segment.colour;
+    });
+    write_nifti(path, output, like.forms.get(), field == Field::transform,
+                is_named ? spell_label_table(segments) : "");
+    return;
+  }
+  std::map<std::string, std::string> fields = fields_of(segments, output);
+  if (field) {
+    fields["displacement field type"] = field == Field::transform ? "resampling" : "modeling";
+  }
+  // Both libraries know their extensions in lower case only.
   const std::string extension = extension_of(path);
-  const bool packed = extension == ".nii.gz";
-  const std::string plain =
-      path.substr(0, path.size() - extension.size()) + (packed ? ".nii" : extension);
-  io->SetFileName(plain);
-  itk::Object::GlobalWarningDisplayOff(); // of axes that check_grid_fits() has let pass
-  io->Write(volume.data);
+  const std::string plain = path.substr(0, path.size() - extension.size()) + extension;
+  format == Format::nrrd ? write_nrrd(plain, output, fields) : write_meta(plain, output);
 
-  // They do not all report a full disk.
+  // They do not always report a full disk.
   uintmax_t bytes = 0;
   for (const auto &file : fs::directory_iterator(fs::absolute(path).parent_path())) {
     bytes += file.file_size();
   }
-  if (bytes <= static_cast<uintmax_t>(io->GetImageSizeInBytes())) {
+  if (bytes <= static_cast<uintmax_t>(hb_grid_voxels(&output.volume.grid)) * output.components *
+                   hb_pixel_size(output.volume.pixel)) {
     throw std::runtime_error("the disk may be full");
   }
-  if (!nifti_extension.empty()) {
-    extend_nifti(plain, nifti_extension);
-  }
-  if (packed) {
-    check_room(plain);
-    deflate_file(plain, path);
-    fs::remove(plain);
-  } else {
-    fs::rename(plain, path);
-  }
+  fs::rename(plain, path);
 }
 
 void write_transform(const std::string &path, const hb_grid &grid, float *vectors) {
@@ -154,41 +131,6 @@ void write_transform(const std::string &path, const hb_grid &grid, float *vector
   io->Write();
 }
 
-// NIfTI cannot tell the two kinds apart, so only a transform is marked. Its vectors are then RAS,
-// which ITK's writer and reader see to.
-itk::MetaDataDictionary marks_of(const std::string &extension, Field kind) {
-  itk::MetaDataDictionary header;
-  if (extension == ".nrrd" || extension == ".nhdr") {
-    itk::EncapsulateMetaData<std::string>(header, "displacement field type",
-                                          kind == Field::transform ? "resampling" : "modeling");
-  } else if (kind == Field::transform && (extension == ".nii" || extension == ".nii.gz")) {
-    itk::EncapsulateMetaData<std::string>(header, "intent_code", "1006"); // displacement vectors
-  }
-  return header;
-}
-
-// The fields of a .seg.nrrd of one layer.
-itk::MetaDataDictionary segment_fields(const Image &named, const hb_grid &grid) {
-  const std::vector<Segment> &segments = named.segments;
-  const auto last = [&](int axis) { return std::to_string(grid.size[axis] - 1); };
-  itk::MetaDataDictionary header;
-  for (size_t number = 0; number < segments.size(); ++number) {
-    const Segment &segment = segments[number];
-    const auto set = [&](const char *key, const std::string &value) {
-      itk::EncapsulateMetaData(header, "Segment" + std::to_string(number) + '_' + key, value);
-    };
-    set("ID", segment.id.empty() ? "Segment_" + std::to_string(segment.label) : segment.id);
-    set("Name", segment.name);
-    set("LabelValue", std::to_string(segment.label));
-    set("Layer", "0");
-    set("Extent", "0 " + last(0) + " 0 " + last(1) + " 0 " + last(2));
-    if (const auto &colour = segment.colour) {
-      set("Color", format("%g %g %g", (*colour)[0], (*colour)[1], (*colour)[2]));
-    }
-  }
-  return header;
-}
-
 template <typename Write> void in_plain_words(Write write) {
   try {
     write();
@@ -200,61 +142,53 @@ template <typename Write> void in_plain_words(Write write) {
 } // namespace
 
 void check_image_name(const std::string &path) {
-  if (!writer_for(path)) {
+  if (format_of(path) == Format::none) {
     throw WrongRequest(path, std::string("an image's extension must be ") + image_extensions);
   }
 }
 
 void check_transform_name(const std::string &path) {
-  if (extension_of(path) != ".h5" && !writer_for(path)) {
+  if (extension_of(path) != ".h5" && format_of(path) == Format::none) {
     throw WrongRequest(path,
                        std::string("a transform's extension must be .h5, ") + image_extensions);
   }
 }
 
 void check_grid_fits(const std::string &path, const hb_grid &grid) {
-  const std::string extension = extension_of(path);
-  const double *d = grid.direction;
-  for (int pair = 0; pair < 9 && (extension == ".nii" || extension == ".nii.gz"); ++pair) {
-    const int a = pair / 3;
-    const int b = pair % 3;
-    const double product = d[a] * d[b] + d[3 + a] * d[3 + b] + d[6 + a] * d[6 + b];
-    if (std::fabs(product - (a == b ? 1 : 0)) > cosine_tolerance) {
-      throw FileFailure(path, "the grid is sheared, which NIfTI would straighten; write .nrrd");
-    }
+  if (format_of(path) == Format::nifti && shear_of(grid) > shear_tolerance) {
+    throw FileFailure(path, "the grid is sheared, which NIfTI would straighten; write .nrrd");
   }
 }
 
 void write_image(const std::string &path, const hb_volume &volume, const Image &like) {
-  in_plain_words([&] { write_voxels(path, volume, like.dimension, 1); });
+  in_plain_words([&] {
+    write_voxels(path, {volume, Voxel::value, 1, like.dimension, like.has_spacing}, like);
+  });
 }
 
 void write_labels(const std::string &path, const hb_volume &volume, const Image &like) {
-  const std::string extension = extension_of(path);
-  const auto names = names_of(like);
-  const bool is_nrrd = extension == ".nrrd" || extension == ".nhdr";
-  const bool has_table = !names.empty() && (extension == ".nii" || extension == ".nii.gz");
+  const unsigned layers = volume.data == like.volume.data ? like.layers : 1;
+  const Voxel voxel = layers > 1 ? Voxel::layers : Voxel::value;
   in_plain_words([&] {
-    write_voxels(path, volume, like.dimension, 1,
-                 is_nrrd ? segment_fields(like, volume.grid) : itk::MetaDataDictionary(),
-                 has_table ? spell_label_table(names) : "");
+    write_voxels(path, {volume, voxel, layers, like.dimension, like.has_spacing}, like,
+                 like.segments);
   });
 }
 
 void write_field(const std::string &path, const hb_grid &grid, float *vectors, Field kind,
-                 const Image & /*like*/) {
+                 const Image &like) {
   in_plain_words([&] {
     if (extension_of(path) == ".h5") {
       write_transform(path, grid, vectors);
     } else {
-      write_voxels(path, {vectors, HB_MEMORY_HOST, HB_FLOAT32, grid}, 3, 3,
-                   marks_of(extension_of(path), kind));
+      write_voxels(path, {{vectors, HB_MEMORY_HOST, HB_FLOAT32, grid}, Voxel::vector, 3, 3, true},
+                   like, {}, kind);
     }
   });
 }
 
-void write_tensors(const std::string &path, const hb_volume &tensors, const Image & /*like*/) {
-  in_plain_words([&] { write_voxels(path, tensors, 3, 6); });
+void write_tensors(const std::string &path, const hb_volume &tensors, const Image &like) {
+  in_plain_words([&] { write_voxels(path, {tensors, Voxel::tensor, 6, 3, true}, like); });
 }
 
 } // namespace io
