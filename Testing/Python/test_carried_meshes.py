@@ -140,9 +140,9 @@ def test_a_detached_organ_takes_all_of_its_volume_mesh(command, tmp_path):
 def test_a_legacy_grid_keeps_every_array_or_is_refused(command, root, tmp_path):
     text = (
         "# vtk DataFile Version 3.0\nSPACE=RAS\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS 4 float\n"
-        "-6 -6 15.5\n-14 -6 15.5\n-10 -14 15.5\n-10 -10 16\nCELLS 1 5\n4 0 1 2 3\nCELL_TYPES 1\n10\n"
-        "CELL_DATA 1\nSCALARS a int\nLOOKUP_TABLE default\n3\nSCALARS b int\nLOOKUP_TABLE default\n4\n"
-        "VECTORS fibre float\n1 2 3\n"
+        "-6 -6 15.5\n-14 -6 15.5\n-10 -14 15.5\n-10 -10 16\nCELLS 1 5\n4 0 1 2 3\n"
+        "CELL_TYPES 1\n10\nCELL_DATA 1\nSCALARS a int\nLOOKUP_TABLE default\n3\n"
+        "SCALARS b int\nLOOKUP_TABLE default\n4\nVECTORS fibre float\n1 2 3\n"
     )
     (tmp_path / "a.vtk").write_text(text)
     dent = (*deform(tmp_path), "--pull", "10,10,16:0,0,-2:1", "--relax", "none", "--mesh", "a.vtk")
@@ -186,7 +186,8 @@ def coloured_ply(path, textured=False):
         "ply\nformat ascii 1.0\ncomment by a scanner\n"
         + ("comment TextureFile my skin.png\n" if textured else "")
         + "element vertex 8\nproperty double x\nproperty double y\nproperty double z\n"
-        + f"{channels}property float quality\nelement face 6\nproperty list uchar int vertex_indices\n"
+        + f"{channels}property float quality\nelement face 6\n"
+        + "property list uchar int vertex_indices\n"
         + ("property list uchar float texcoord\n" if textured else "")
         + f"{channels}end_header\n"
         + lines("", np.c_[CORNERS, COLOURS, np.arange(8) / 2])
@@ -308,3 +309,38 @@ def test_colours_reach_every_format_that_holds_them(command, tmp_path):
         for corner in "123"
     }
     assert [palette[colour] for _, colour in sorted(pairs)] == COLOURS.tolist()
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "binary_little_endian", "binary_big_endian"])
+def test_a_ply_keeps_properties_of_every_type(command, tmp_path, encoding):
+    names = "char short int int8 int16 int32 uchar ushort uint uint8 uint16 uint32 float32 float64"
+    codes = ["i1", "i2", "i4"] * 2 + ["u1", "u2", "u4"] * 2 + ["f4", "f8"]
+    kinds = list(zip(names.split(), codes, strict=True))
+    values = [{"i": -100, "u": 200, "f": -0.25}[code[0]] for code in codes]
+    rows = [(*corner, *values) for corner in CORNERS]
+
+    def packed(rows, order):
+        fields = [*((axis, "f4") for axis in "xyz"), *kinds]
+        return np.array(rows, [(name, order + code) for name, code in fields]).tobytes()
+
+    header = (
+        "element vertex 8\nproperty float x\nproperty float y\nproperty float z\n"
+        + "".join(f"property {name} my_{name}\n" for name, _ in kinds)
+        + "element face 0\nproperty list uchar int vertex_indices\nelement spare 0\nend_header\n"
+    ).encode()
+    body = (
+        lines("", rows).encode() if encoding == "ascii" else packed(rows, "<>"["big" in encoding])
+    )
+    (tmp_path / "a.ply").write_bytes(f"ply\nformat {encoding} 1.0\n".encode() + header + body)
+    command(*deform(tmp_path), *MOVE, "--points", "a.ply", "b.ply")
+    moved = packed([(*corner, *values) for corner in CORNERS + SHIFT], "<")
+    assert (tmp_path / "b.ply").read_bytes().endswith(header + moved)
+
+
+def test_every_frame_shares_one_copy_of_the_materials(command, tmp_path):
+    textured_obj(tmp_path / "a.obj")
+    (tmp_path / "out").mkdir()
+    command(*deform(tmp_path), *TURN, "--frames", 2, "--mesh", "a.obj", "out/b.obj")
+    names = sorted(file.name for file in (tmp_path / "out").iterdir())
+    assert names == ["b.mtl", "b_001.obj", "b_002.obj", "b_obj_1.png"]
+    assert "\nmtllib b.mtl\n" in (tmp_path / "out/b_002.obj").read_text()

@@ -142,6 +142,10 @@ Conversion plan_conversion(const Mesh &mesh, Path from, Path to) {
   if (extension == ".obj") {
     link_materials(mesh, to, make_materials(*polygons, notes), conversion);
   }
+  if (extension == ".glb" && !shown.empty() && conversion.lost.empty() &&
+      colours_of(*polygons->GetPointData()) != nullptr) {
+    conversion.lost.emplace_back("points' colours under a picture");
+  }
   if (!holds_arrays(to)) {
     list_lost(*polygons, to, conversion.lost);
   }

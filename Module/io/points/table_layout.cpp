@@ -191,10 +191,14 @@ void take_fcsv_comments(Path path, const std::vector<Row> &titles, TableLayout &
 
 bool is_comment(const Row &row, const TableLayout &layout) {
   const std::string_view first = row.at(0);
-  const bool starts_with_name = !layout.is_fcsv && row.cells.size() > 3 && first.size() > 1 &&
-                                first[1] != ' ' && first.find_first_of(".,") == first.npos &&
-                                std::count(layout.columns.begin(), layout.columns.end(), 0) != 1;
-  return first.substr(0, 1) == "#" && !starts_with_name;
+  if (first.substr(0, 1) != "#") {
+    return false;
+  }
+  const bool may_be_point = first.size() > 1 && first[1] != ' ' && count_figures(row) >= 2;
+  const bool hides_number = figure_in(first.substr(1)).has_value() &&
+                            (std::count(layout.columns.begin(), layout.columns.end(), 0) == 1 ||
+                             count_figures(row) == 2);
+  return layout.is_fcsv || !may_be_point || hides_number;
 }
 
 TableLayout find_layout(Path path, std::string_view text) {

@@ -22,7 +22,7 @@ struct TableLayout {
 // A file that is ambiguous is refused.
 TableLayout find_layout(const std::string &path, std::string_view text);
 
-// A line that starts with `# `, or with # before what is no name, such as `#1.5`.
+// A line that starts with #, unless that starts a point's name, or a spreadsheet's error.
 bool is_comment(const Row &row, const TableLayout &layout);
 
 } // namespace io
