@@ -195,9 +195,9 @@ bool is_comment(const Row &row, const TableLayout &layout) {
     return false;
   }
   const bool may_be_point = first.size() > 1 && first[1] != ' ' && count_figures(row) >= 2;
-  const bool hides_number = figure_in(first.substr(1)).has_value() &&
-                            (std::count(layout.columns.begin(), layout.columns.end(), 0) == 1 ||
-                             count_figures(row) == 2);
+  const bool hides_number =
+      figure_in(first.substr(1)).has_value() &&
+      (std::count(layout.columns.begin(), layout.columns.end(), 0) == 1 || count_figures(row) == 2);
   return layout.is_fcsv || !may_be_point || hides_number;
 }
 
