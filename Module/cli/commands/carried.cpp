@@ -81,6 +81,16 @@ Places carry(HauberkCall &call, TissueBody &body, const Places &rest) {
   return moved;
 }
 
+void write_listed(Path file, const Listing &listing, const std::vector<Point> &points) {
+  if (is_landmarks_name(file)) {
+    write_text(file, spell_listing(file, listing, points));
+    return;
+  }
+  const auto cloud = cloud_of(points, listing);
+  itk::hauberk::AddVertices(*cloud);
+  write_mesh(file, *cloud);
+}
+
 std::string listed(const std::vector<std::string> &things) {
   std::string list;
   for (const std::string &thing : things) {
@@ -144,16 +154,6 @@ void Carried::prepare(Session &session, Outputs &outputs, bool ras) {
   }
 }
 
-void Carried::write_listed(Path file, const std::vector<Point> &points) const {
-  if (is_landmarks_name(file)) {
-    write_text(file, spell_listing(file, *listing_, points));
-    return;
-  }
-  const auto cloud = cloud_of(points, *listing_);
-  itk::hauberk::AddVertices(*cloud);
-  write_mesh(file, *cloud);
-}
-
 void Carried::write_landmarks(Session &session, Outputs &outputs, TissueBody &body,
                               Path path) const {
   Places moved;
@@ -162,7 +162,8 @@ void Carried::write_landmarks(Session &session, Outputs &outputs, TissueBody &bo
   session.report.add_carried(path, static_cast<int64_t>(moved.points.size()), 0);
   session.stage("write", to, [&](HauberkCall &) {
     outputs.write(path, [&](Path file) {
-      listing_ ? write_listed(file, moved.points) : write_text(file, landmarks_->rewrite(moved));
+      listing_ ? write_listed(file, *listing_, moved.points)
+               : write_text(file, landmarks_->rewrite(moved));
     });
   });
 }
@@ -189,7 +190,7 @@ void Carried::write(Session &session, Outputs &outputs, TissueBody &body, Path p
   }
   session.stage("write", to, [&](HauberkCall &) {
     outputs.write(path, [&](Path file) {
-      listing_ ? write_listed(file, points_of(*moved.data))
+      listing_ ? write_listed(file, *listing_, points_of(*moved.data))
                : write_mesh(file, moved, conversion_.notes);
     });
   });

@@ -31,7 +31,6 @@ private:
   std::vector<std::string> read(bool ras);
   void write_landmarks(Session &session, Outputs &outputs, itk::hauberk::TissueBody &body,
                        Path path) const;
-  void write_listed(Path file, const std::vector<Point> &points) const;
 
   Mesh mesh_;
   Conversion conversion_;

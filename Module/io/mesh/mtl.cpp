@@ -117,7 +117,7 @@ std::string copy_materials(const Mesh &mesh, const MeshNotes &notes) {
       if (picture.empty()) {
         text += statement.text;
       } else {
-        text.append(statement.text.data(), statement.words[word].data());
+        text += statement.text.substr(0, statement.words[word].data() - statement.text.data());
         text += notes.pictures.at(number_of(mesh.pictures, picture));
       }
       text += '\n';

@@ -31,7 +31,7 @@ int type_in_memory(const PlyColumn &column) {
 // Calls act(value) with a value of the column's type in memory.
 template <typename Act> void with_type(const PlyColumn &column, Act act) {
   const int type = type_in_memory(column);
-  type == PLY_DOUBLE ? act(0.0) : type == PLY_UINT ? act(0U) : act(0);
+  type == PLY_DOUBLE ? act(double{}) : type == PLY_UINT ? act(uint32_t{}) : act(int32_t{});
 }
 
 void take(Slot &slot, PlyColumn &column) {
@@ -80,6 +80,7 @@ PlyProperty property_of(const PlyColumn &column, size_t slot) {
 
 std::vector<std::string> lines_of(char **lines, int count) {
   std::vector<std::string> trimmed;
+  trimmed.reserve(count);
   for (int number = 0; number < count; ++number) {
     trimmed.emplace_back(without_spaces(lines[number]));
   }

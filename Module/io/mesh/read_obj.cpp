@@ -51,10 +51,8 @@ private:
   }
 
   double number(const Statement &statement, size_t word) const {
-    char *end = nullptr;
-    const std::string_view text = word < statement.words.size() ? statement.words[word] : "";
-    const double value = text.empty() ? 0 : std::strtod(text.data(), &end);
-    if (end != text.data() + text.size()) {
+    double value = 0;
+    if (word >= statement.words.size() || !read_number(std::string(statement.words[word]), value)) {
       refuse(statement);
     }
     return value;
@@ -69,7 +67,8 @@ private:
       const std::string_view digits = word.substr(0, word.find('/'));
       const char *end = digits.data() + digits.size();
       vtkIdType given = 0;
-      const bool is_number = std::from_chars(digits.data(), end, given).ptr == end;
+      const bool is_number =
+          std::from_chars(digits.data(), digits.data() + digits.size(), given).ptr == end;
       corner[kind] = given < 0 ? counts[kind] + given : given - 1; // negative: from the latest
       if (!is_number || ((kind == 0 || given != 0) && corner[kind] < 0)) {
         refuse(statement);

@@ -17,10 +17,11 @@ struct Statement {
 
   // From the start of one word to the end of the last, as a name with spaces in it is given.
   std::string_view from(size_t word) const {
-    return word >= words.size()
-               ? std::string_view()
-               : std::string_view(words[word].data(),
-                                  words.back().data() + words.back().size() - words[word].data());
+    if (word >= words.size()) {
+      return {};
+    }
+    const size_t end = words.back().data() - text.data() + words.back().size();
+    return text.substr(0, end).substr(words[word].data() - text.data());
   }
 };
 

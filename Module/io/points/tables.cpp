@@ -64,7 +64,7 @@ public:
       return layout_.columns[one] < layout_.columns[other];
     });
     std::string text;
-    const char *copied = text_.data();
+    size_t copied = 0;
     for (size_t number = 0; number < entries_.size(); ++number) {
       for (const size_t axis : axes) {
         if (moved.points[number][axis] != places.points[number][axis]) {
@@ -74,12 +74,14 @@ public:
           std::replace(figure.begin(), figure.end(), '.', decimal_mark_);
           const bool needs_quotes =
               decimal_mark_ == layout_.separator && !entries_[number].are_quoted[axis];
-          text.append(copied, old.data()).append(needs_quotes ? '"' + figure + '"' : figure);
-          copied = old.data() + old.size();
+          const size_t start = old.data() - text_.data();
+          text.append(text_, copied, start - copied)
+              .append(needs_quotes ? '"' + figure + '"' : figure);
+          copied = start + old.size();
         }
       }
     }
-    return text.append(copied, text_.data() + text_.size());
+    return text.append(text_, copied);
   }
 
   Listing list() const override {
