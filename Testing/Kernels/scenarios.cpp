@@ -45,9 +45,9 @@ void record_mesh(Trial &trial, const hb_mesh &mesh) {
 
 // A counted surface, and host buffers for it.
 struct Counted {
-  Counted(Trial &trial, const hb_volume &volume, bool by_label) {
+  Counted(Trial &trial, const hb_volume &volume, bool by_label,
+          hb_surface_options options = hb_surface_defaults()) {
     const int64_t wanted[] = {1, 2, 3};
-    hb_surface_options options = hb_surface_defaults();
     options.iso = HB_SKIN_HU;
     options.by_label = by_label;
     options.labels = wanted;
@@ -145,6 +145,34 @@ template <bool ByLabel> void surface(Trial &trial) {
   const Counted counted(trial, ByLabel ? trial.place(labels) : trial.place(scan), ByLabel);
   for (int turn = 0; turn < 2; ++turn) {
     counted.write(trial);
+    counted.record(trial);
+  }
+}
+
+void mending(Trial &trial) {
+  const Image<int16_t> scan = torso();
+  const Image<uint8_t> labels = organs();
+  const hb_volume input = trial.place(scan);
+  const hb_volume within = trial.place(labels);
+  const Image<uint8_t> mask(grid);
+  const hb_volume output = mask.view();
+  hb_mask_options cleaned = hb_mask_defaults();
+  cleaned.lower = 0;
+  cleaned.within_body = true;
+  cleaned.close_mm = 16;
+  cleaned.thicken_mm = 32;
+  trial.call([&] { return hb_make_mask(trial.context, &input, &cleaned, &output, nullptr); });
+  trial.record(mask.voxels);
+  hb_surface_options options = hb_surface_defaults();
+  options.within = &within;
+  options.close_mm = 16;
+  options.thicken_mm = 48;
+  for (const bool by_label : {false, true}) {
+    Counted counted(trial, by_label ? within : input, by_label, options);
+    hb_finish_options finish = hb_finish_defaults();
+    finish.smooth = by_label ? 0.2 : 0;
+    trial.call(
+        [&] { return hb_surface_finish(counted.surface.get(), &finish, &counted.mesh, nullptr); });
     counted.record(trial);
   }
 }
@@ -452,6 +480,7 @@ const std::vector<Scenario> &scenarios() {
                                             {"finished iso surface", finish<false>},
                                             {"finished label surface", finish<true>},
                                             {"mesh steps", mesh_steps},
+                                            {"mending", mending, false},
                                             {"materials", materials, false},
                                             {"interaction", interaction},
                                             {"coarse body", coarse_body, false},

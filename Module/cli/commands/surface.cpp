@@ -45,7 +45,7 @@ std::string extension_in_folder(const Arguments &arguments) {
   }
   std::string extension = '.' + (format.empty() ? "vtp" : format);
   if (!is_mesh_extension(extension)) {
-    throw WrongCall("--format " + format + ": expected vtp, vtk, stl, ply, obj, 3mf or glb");
+    throw WrongCall("--format " + format + ": expected vtp, vtk, vtu, stl, ply, obj, 3mf or glb");
   }
   return extension;
 }

@@ -106,7 +106,7 @@ void add_meshing(CLI::App &command, Typed &typed, Arguments &arguments) {
       ->type_name("all|1,5,9")
       ->excludes("--iso");
   command.add_option("--format", arguments.mesh_format, "Of the files in a folder. Default: vtp")
-      ->type_name("vtp|vtk|stl|ply|obj|3mf|glb")
+      ->type_name("vtp|vtk|vtu|stl|ply|obj|3mf|glb")
       ->needs("--labels");
   command.add_flag("--open", arguments.surface.open, "Leave the mesh open at the scan's border");
   command.add_flag("--largest", finish.largest, "Keep the largest connected piece of each label");
@@ -275,9 +275,9 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
   command = add("surface", "Mesh the surface at one value, or each label", surface);
   command->add_option("IN", arguments.input, scan)->required();
   command
-      ->add_option(
-          "OUT", arguments.output,
-          "A .vtp, .vtk, .stl, .ply, .obj, .3mf or .glb file, or a folder for a file per label")
+      ->add_option("OUT", arguments.output,
+                   "A .vtp, .vtk, .vtu, .stl, .ply, .obj, .3mf or .glb file, or a folder for a "
+                   "file per label")
       ->required();
   add_scan(*command, arguments);
   add_meshing(*command, typed, arguments);
