@@ -144,7 +144,8 @@ HB_SHARED bool hb_ring_is_flat(const hb_crossings *work, int32_t point) {
         }
       } else {
         facing &= hb_dot(normal, way) > least;
-        turns += (hb_dot(sides[0], across) <= 0) & (hb_dot(sides[1], across) > 0);
+        const float to = hb_dot(sides[1], across);
+        turns += (hb_dot(sides[0], across) <= 0) & (to > 0);
       }
     }
     const float unit = 1 / (hb_taxi_length(way) + 1e-30F);

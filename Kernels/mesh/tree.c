@@ -49,7 +49,7 @@ static box box_of(const hb_fans *fans, int32_t item) {
   if (item >= 0) {
     const int valence = fans->bids[item].valence;
     const uint32_t owned = fans->tree->owned[item] = (uint16_t)hb_own_triangles(fans, item);
-    corners = (owned | owned << 1 | owned >> (valence - 1)) & ((1U << valence) - 1);
+    corners = (owned | owned << 1 | (owned << 1) >> valence) & ((1U << valence) - 1);
     if (owned != 0) {
       widen(&made, fans->sites[item].at);
     }
@@ -216,8 +216,8 @@ HB_SHARED bool face_meets(const hb_face *face, const box *wanted) {
   HB_UNROLL
   for (int axis = 0; axis < 3; ++axis) {
     const float a = face->at[0][axis], b = face->at[1][axis], c = face->at[2][axis];
-    meets &=
-        (hb_least_of(a, b, c) <= wanted->high[axis]) & (hb_most_of(a, b, c) >= wanted->low[axis]);
+    meets &= hb_least_of(a, b, c) <= wanted->high[axis];
+    meets &= hb_most_of(a, b, c) >= wanted->low[axis];
   }
   return meets;
 }
