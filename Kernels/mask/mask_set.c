@@ -6,8 +6,8 @@
 #include "mask/match.h"
 #include "math/box.h"
 #include "math/geometry.h"
+#include "planes/layers.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 // A voxel's centre is this far inside its own box, so that rounding adds no voxels to a grid.
@@ -16,16 +16,12 @@
 typedef struct member {
   hb_grid grid;   // of the whole mask
   hb_volume crop; // with no data if the mask is empty
-  hb_box box;     // of the crop on the set's grid, once that is known
-  hb_segment segment;
 } member;
 
 struct hb_mask_set {
   hb_context *context;
   int capacity;
   int count;
-  hb_volume layers; // without data
-  int layer_count;  // 0 until they are arranged
   member members[];
 };
 
@@ -68,8 +64,8 @@ static hb_box bounds_of(const hb_volume *mask) {
 static hb_status add(hb_mask_set *set, const hb_volume *mask) {
   hb_context *context = set->context;
   HB_TRY(hb_check_on_host(context, mask, "the mask"));
-  if (set->count == set->capacity || set->layer_count > 0) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the set is full, or already arranged");
+  if (set->count == set->capacity) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the set is full");
   }
   member added = {.grid = mask->grid};
   const hb_box box = bounds_of(mask);
@@ -126,117 +122,51 @@ static hb_status choose_grid(const hb_mask_set *set, hb_grid *grid) {
     HB_TRY(cover(set->context, finest, &set->members[number].grid, &box));
   }
   *grid = part_of(finest, &box);
-  return HB_OK;
+  const double size[3] = {hb_box_size(&box, 0), hb_box_size(&box, 1), hb_box_size(&box, 2)};
+  return hb_size_canvas(set->context, size, (double)hb_grid_voxels(finest), grid);
 }
 
-static hb_status move_onto(hb_context *context, const hb_grid *grid, member *moved) {
-  const hb_box all = {{0, 0, 0}, {(int)grid->size[0], (int)grid->size[1], (int)grid->size[2]}};
+static hb_status add_strokes(hb_context *context, const hb_grid *grid, const hb_volume *crop,
+                             int region, hb_strokes *strokes) {
+  const int size[3] = {(int)grid->size[0], (int)grid->size[1], (int)grid->size[2]};
+  const hb_box all = hb_box_of(size);
   hb_box box = no_box;
-  HB_TRY(cover(context, grid, &moved->crop.grid, &box));
-  moved->box = hb_box_overlap(&box, &all);
-  hb_volume matched = {0};
-  if (!hb_box_is_empty(&moved->box)) {
-    const hb_grid part = part_of(grid, &moved->box);
-    HB_TRY(hb_match_grid(context, &moved->crop, "a mask", &part, &matched));
+  HB_TRY(cover(context, grid, &crop->grid, &box));
+  box = hb_box_overlap(&box, &all);
+  if (hb_box_is_empty(&box)) {
+    return HB_OK;
   }
-  if (matched.data != moved->crop.data) {
-    hb_release(context, moved->crop.data);
-    if (matched.data != NULL) {
-      hb_keep(context, matched.data);
+  const hb_grid part = part_of(grid, &box);
+  hb_volume matched;
+  HB_TRY(hb_match_grid(context, crop, "a mask", &part, &matched));
+  for (int64_t row = 0; row < hb_box_rows(&box); ++row) {
+    const int first[3] = {box.from[0], box.from[1] + (int)(row % part.size[1]),
+                          box.from[2] + (int)(row / part.size[1])};
+    for (int64_t x = 0, length; (length = next_run(&matched, row * part.size[0], &x)) > 0;
+         x += length) {
+      const hb_stroke stroke = {hb_voxel_index(size, first) + x, 1, (int32_t)length, region};
+      HB_TRY(hb_add_stroke(context, strokes, stroke));
     }
   }
-  moved->crop = matched;
+  hb_release(context, matched.data != crop->data ? matched.data : NULL);
   return HB_OK;
 }
 
-static const uint8_t *row_of(const member *mask, int x, int y, int z) {
-  return (const uint8_t *)mask->crop.data + hb_box_index(&mask->box, (int[]){x, y, z});
-}
-
-static bool overlap(const member *one, const member *other) {
-  const hb_box both = hb_box_overlap(&one->box, &other->box);
-  uint8_t shared = 0;
-  for (int z = both.from[2]; z < both.to[2] && !hb_box_is_empty(&both) && shared == 0; ++z) {
-    for (int y = both.from[1]; y < both.to[1]; ++y) {
-      const uint8_t *first = row_of(one, both.from[0], y, z);
-      const uint8_t *second = row_of(other, both.from[0], y, z);
-      for (int x = 0; x < hb_box_size(&both, 0); ++x) {
-        shared |= first[x] & second[x];
-      }
-    }
-  }
-  return shared != 0;
-}
-
-static bool fits_layer(const hb_mask_set *set, int number, int64_t layer) {
-  for (int earlier = 0; earlier < number; ++earlier) {
-    const member *other = &set->members[earlier];
-    if (other->segment.layer == layer && overlap(other, &set->members[number])) {
-      return false;
-    }
-  }
-  return true;
-}
-
-static hb_status arrange(hb_mask_set *set, hb_segment *segments, hb_volume *layers,
-                         int *layer_count) {
+static hb_status join(const hb_mask_set *set, hb_region *regions, hb_layers *layers) {
   hb_context *context = set->context;
-  if (set->count == 0 || segments == NULL || layers == NULL || layer_count == NULL) {
-    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the set is empty, or a place for a result is null");
+  if (set->count == 0) {
+    return HB_FAIL(context, HB_ERROR_ARGUMENT, "the set has no masks");
   }
+  HB_TRY(hb_begin_regions(context, NULL, regions, set->count, layers));
   hb_grid grid;
   HB_TRY(choose_grid(set, &grid));
-  HB_TRY(hb_grid_check(context, &grid));
-  int64_t greatest = 0;
-  int64_t last_layer = 0;
+  hb_strokes strokes = {0};
   for (int number = 0; number < set->count; ++number) {
-    member *next = &set->members[number];
-    const int64_t label = segments[number].label;
-    if (label < 1 || label > UINT32_MAX) {
-      return HB_FAIL(context, HB_ERROR_ARGUMENT, "a label must be from 1 to %" PRIu32, UINT32_MAX);
-    }
-    next->segment = (hb_segment){0, label, label};
+    const hb_volume *crop = &set->members[number].crop;
     hb_stage(context, (double)number / set->count, (double)(number + 1) / set->count);
-    HB_TRY(next->crop.data != NULL ? move_onto(context, &grid, next) : HB_OK);
-    while (!fits_layer(set, number, next->segment.layer)) {
-      ++next->segment.layer;
-    }
-    last_layer = HB_MAX(last_layer, next->segment.layer);
-    greatest = HB_MAX(greatest, next->segment.label);
-    segments[number] = next->segment;
+    HB_TRY(crop->data != NULL ? add_strokes(context, &grid, crop, number, &strokes) : HB_OK);
   }
-  const hb_pixel pixel = greatest <= UINT8_MAX    ? HB_UINT8
-                         : greatest <= UINT16_MAX ? HB_UINT16
-                                                  : HB_UINT32;
-  set->layers = (hb_volume){NULL, HB_MEMORY_HOST, pixel, grid};
-  *layers = (hb_volume){layers->data, HB_MEMORY_HOST, pixel, grid};
-  *layer_count = set->layer_count = (int)last_layer + 1;
-  return HB_OK;
-}
-
-static hb_status write_layers(const hb_mask_set *set, const hb_volume *layers) {
-  if (set->layer_count == 0) {
-    return HB_FAIL(set->context, HB_ERROR_ARGUMENT, "the set is not arranged");
-  }
-  HB_TRY(hb_check_on_host(set->context, layers, "the layers"));
-  HB_TRY(hb_volume_check_like(set->context, layers, "the layers", set->layers.pixel,
-                              &set->layers.grid));
-  memset(layers->data, 0, hb_volume_bytes(layers) * (size_t)set->layer_count);
-  const int64_t *size = layers->grid.size;
-  for (const member *mask = set->members; mask < set->members + set->count; ++mask) {
-    const uint8_t *inside = mask->crop.data;
-    if (inside == NULL) {
-      continue;
-    }
-    HB_EACH_VOXEL(at, mask->box) {
-      if (*inside++ != 0) {
-        const int64_t voxel = at[0] + size[0] * (at[1] + size[1] * at[2]);
-        hb_set_run(layers, voxel * set->layer_count + mask->segment.layer, 1,
-                   (double)mask->segment.value);
-      }
-    }
-  }
-  return HB_OK;
+  return hb_pack_layers(context, &grid, &strokes, regions, set->count, layers);
 }
 
 static hb_status create(hb_context *context, int capacity, hb_mask_set **set) {
@@ -268,12 +198,6 @@ hb_status hb_mask_set_add(hb_mask_set *set, const hb_volume *mask) {
   return set == NULL ? HB_ERROR_ARGUMENT : HB_CALL(set->context, add(set, mask));
 }
 
-hb_status hb_mask_set_arrange(hb_mask_set *set, hb_segment *segments, hb_volume *layers,
-                              int *layer_count) {
-  return set == NULL ? HB_ERROR_ARGUMENT
-                     : HB_CALL(set->context, arrange(set, segments, layers, layer_count));
-}
-
-hb_status hb_mask_set_write(hb_mask_set *set, const hb_volume *layers) {
-  return set == NULL ? HB_ERROR_ARGUMENT : HB_CALL(set->context, write_layers(set, layers));
+hb_status hb_mask_set_join(const hb_mask_set *set, hb_region *regions, hb_layers *layers) {
+  return set == NULL ? HB_ERROR_ARGUMENT : HB_CALL(set->context, join(set, regions, layers));
 }

@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+import zlib
 
 import h5py
 import nibabel as nib
@@ -218,6 +219,15 @@ def test_tiff_descriptions(command, tmp_path):
     assert command("info", path)["spacing"] is None
 
 
+def test_a_png_states_a_scale_but_its_dpi_is_none(command, tmp_path):
+    Image.fromarray(GREY[0]).save(path := tmp_path / "a.png", dpi=(96, 96))
+    assert command("info", path)["spacing"] is None
+    chunk, whole = b"sCAL\x010.00002\x000.00003", path.read_bytes()
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    path.write_bytes(whole[:33] + chunk + whole[33:])
+    assert command("info", path)["spacing"][:2] == pytest.approx([0.02, 0.03])
+
+
 def test_nothing_is_measured_without_a_spacing(command, refusal, tmp_path):
     path = save_nrrd(tmp_path / "a.nrrd", (GREY > 99).astype(np.uint8))
     info = command("info", path)
@@ -314,6 +324,7 @@ def save_slices(folder, name, mode="L", voxels=GREY, **options):
         ("Scan 2_{:04}_8bit.PNG", "RGBA"),
         ("{}0.png", "P"),
         ("s{}.tif", "RGB"),
+        ("s{}.TIF", "P"),
         ("s{}.tiff", None),
         ("rec{:04}.bmp", "L"),
     ],
@@ -365,6 +376,7 @@ def test_a_sound_file_is_never_called_truncated(refusal, tmp_path):
         "# vtk DataFile Version 3.0\nt\nASCII\nDATASET POLYDATA\nPOINTS 1 float\n0 0 0\n"
     )
     Image.fromarray(GREY[0]).save(tmp_path / "a.gif")
+    Image.fromarray(GREY[0]).convert("LA").save(tmp_path / "alpha.tif")
     save_nifti(tmp_path / "complex.nii", GREY.astype(np.complex64))
     save_nifti(tmp_path / "both.nii", np.stack([PHASES, PHASES]))
     for path in list(tmp_path.iterdir()):

@@ -71,6 +71,11 @@ def test_masks_that_overlap_stay_whole(command, tmp_path):
     assert named(report) == expected
     assert report["warnings"] == [f"{folder}: ct.nii.gz is no mask, and is left out"]
     assert (tmp_path / "parts/118_my tumour.stl").exists()
+    command("convert", folder, "all.seg.nrrd")
+    layers = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / "all.seg.nrrd"))
+    for label, mask in {1: RIGHT, 5: LEFT, 118: ACROSS}.items():
+        assert np.array_equal((layers == label).any(-1), mask)
+    assert named(command("info", "all.seg.nrrd")) == expected
 
 
 def test_masks_on_different_grids(command, tmp_path):

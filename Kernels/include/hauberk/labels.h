@@ -7,6 +7,7 @@
 #ifndef HAUBERK_LABELS_H
 #define HAUBERK_LABELS_H
 
+#include "hauberk/planes.h"
 #include "hauberk/segments.h"
 
 // Labels up to 6,500 that were scaled into 16 bits come back within this.
@@ -63,14 +64,8 @@ HB_API void hb_mask_set_destroy(hb_mask_set *set);
 // Adds the voxels of 0.5 or more. The mask may lie on any grid.
 HB_API hb_status hb_mask_set_add(hb_mask_set *set, const hb_volume *mask);
 
-// Brings the masks onto one grid: the finest of theirs, grown to hold them all. Each goes into the
-// first layer in which it overlaps no other. `segments` has a label for each mask, in the order
-// that they were added, and gets their layers, and values that equal their labels. `layers` gets
-// the grid and the pixel type.
-HB_API hb_status hb_mask_set_arrange(hb_mask_set *set, hb_segment *segments, hb_volume *layers,
-                                     int *layer_count);
-
-// Fills `layers`, as it was arranged, with `layer_count` values a voxel.
-HB_API hb_status hb_mask_set_write(hb_mask_set *set, const hb_volume *layers);
+// Brings the masks onto one grid: the finest of theirs, grown to hold them all. `regions` has a
+// value for each mask, in the order that they were added.
+HB_API hb_status hb_mask_set_join(const hb_mask_set *set, hb_region *regions, hb_layers *layers);
 
 #endif

@@ -4,7 +4,7 @@
 #include "image_io.h"
 #include "io/names.h"
 #include "io/paths.h"
-#include "segments.h"
+#include "mask_set.h"
 #include "stored_voxels.h"
 #include "volumes.h"
 
@@ -276,7 +276,7 @@ Image read_masks(const Opening &opening, const std::vector<std::string> &volumes
   if (segments.empty()) {
     throw Refusal("all of its masks are empty");
   }
-  Image image = masks.join(opening.path, std::move(segments));
+  Image image = masks.join(std::move(segments));
   image.forms = first.forms;
   image.has_spacing = first.has_spacing;
   return image;

@@ -82,10 +82,7 @@ const Format formats[] = {
     {"VTK", make<itk::VTKImageIO>, open_vtk, {".vtk"}},
     {"PNG", make<itk::PNGImageIO>, open_with_palette<itk::PNGImageIO, open_png>, {".png"}, 57},
 #ifdef WITH_ITKIOTIFF
-    {"TIFF",
-     make<itk::TIFFImageIO>,
-     open_with_palette<itk::TIFFImageIO, open_tiff>,
-     {".tif", ".tiff"}},
+    {"TIFF", make<itk::TIFFImageIO>, open_tiff, {".tif", ".tiff"}},
 #endif
 #ifdef WITH_ITKIOJPEG
     {"JPEG", make<itk::JPEGImageIO>, open_jpeg, {".jpg", ".jpeg"}},

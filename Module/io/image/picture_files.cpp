@@ -220,6 +220,12 @@ ImageFile open_bmp(const Opening &opening, itk::ImageIOBase &io) {
 
 ImageFile open_tiff(const Opening &opening, itk::ImageIOBase &io) {
   const Tiff tiff = open_whole_tiff(opening.path);
+  if (field_of<uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL, 1) > 1 &&
+      field_of<uint16_t>(tiff, TIFFTAG_PHOTOMETRIC) <= PHOTOMETRIC_MINISBLACK) {
+    throw Refusal("has several grey values a pixel, such as alpha, which cannot be read; save it "
+                  "with one");
+  }
+  io.SetExpandRGBPalette(false); // a palette only says how the values are shown
   const bool is_packed =
       field_of<uint16_t>(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE) != COMPRESSION_NONE;
   ImageFile file = open_picture(opening, io, is_packed ? most_compression : most_widening);

@@ -1,6 +1,5 @@
 #include "segments.h"
 
-#include "io/machine.h"
 #include "io/names.h"
 #include "io/text.h"
 
@@ -87,40 +86,6 @@ std::string describe_label(const std::vector<Segment> &segments, int64_t label) 
 std::string spell_colour(const Colour &colour) {
   return format("#%02lx%02lx%02lx", std::lround(255 * colour[0]), std::lround(255 * colour[1]),
                 std::lround(255 * colour[2]));
-}
-
-MaskSet::MaskSet(itk::HauberkContext &context, size_t most) : context_(context) {
-  itk::HauberkCall call(&context_);
-  hb_mask_set *made = nullptr;
-  call.Check(hb_mask_set_create(call.Get(), static_cast<int>(most), &made));
-  set_.reset(made);
-}
-
-void MaskSet::add(const hb_volume &mask) {
-  itk::HauberkCall(&context_).Check(hb_mask_set_add(set_.get(), &mask));
-}
-
-Image MaskSet::join(const std::string &path, std::vector<Segment> segments) {
-  itk::HauberkCall call(&context_);
-  std::vector<hb_segment> placed = for_library(segments, 0, 1);
-  hb_volume volume{};
-  int layers = 0;
-  call.Check(hb_mask_set_arrange(set_.get(), placed.data(), &volume, &layers));
-  check_memory(path, "its masks on one grid",
-               static_cast<double>(hb_grid_voxels(&volume.grid)) * layers *
-                   static_cast<double>(hb_pixel_size(volume.pixel)));
-  Image image = make_image(context_, volume.grid, volume.pixel, static_cast<unsigned>(layers));
-  call.Check(hb_mask_set_write(set_.get(), &image.volume));
-  for (size_t number = 0; number < segments.size(); ++number) {
-    segments[number].layer = static_cast<unsigned>(placed[number].layer);
-    segments[number].value = placed[number].value;
-  }
-  std::stable_sort(segments.begin(), segments.end(), [](const Segment &one, const Segment &other) {
-    return one.label < other.label;
-  });
-  image.segments = std::move(segments);
-  image.layers = static_cast<unsigned>(layers);
-  return image;
 }
 
 Flattened flatten(itk::HauberkContext &context, const Image &image, unsigned first, unsigned end) {

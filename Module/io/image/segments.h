@@ -3,8 +3,6 @@
 
 #include "images.h"
 
-#include <hauberk/labels.h>
-
 #include <map>
 
 namespace io {
@@ -23,21 +21,6 @@ std::string describe_label(const std::vector<Segment> &segments, int64_t label);
 
 // As #rrggbb.
 std::string spell_colour(const Colour &colour);
-
-// Joins masks into a segmentation, with layers where they overlap.
-class MaskSet {
-public:
-  MaskSet(itk::HauberkContext &context, size_t most);
-
-  void add(const hb_volume &mask);
-
-  // `segments` give a label and a name to each mask, in the order that they were added.
-  Image join(const std::string &path, std::vector<Segment> segments);
-
-private:
-  itk::HauberkContext &context_;
-  std::unique_ptr<hb_mask_set, void (*)(hb_mask_set *)> set_{nullptr, hb_mask_set_destroy};
-};
 
 struct Flattened {
   Image labels;

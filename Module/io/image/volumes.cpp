@@ -2,6 +2,7 @@
 
 #include "image_io.h"
 #include "io/text.h"
+#include "mask_set.h"
 #include "segments.h"
 #include "stored_voxels.h"
 
@@ -131,7 +132,7 @@ Image read_classes(const Opening &opening, const ImageFile &file) {
       segments.push_back(named != nullptr ? *named : Segment{label, "", {}});
     }
   }
-  return masks.join(opening.path, std::move(segments));
+  return masks.join(std::move(segments));
 }
 
 // A table lists all that its tool knows, of which a scan shows only some.

@@ -1,0 +1,43 @@
+#include "mask_set.h"
+
+#include "itkHauberkContext.h"
+
+#include <algorithm>
+
+namespace io {
+
+MaskSet::MaskSet(itk::HauberkContext &context, size_t most) : context_(context) {
+  itk::HauberkCall call(&context_);
+  hb_mask_set *made = nullptr;
+  call.Check(hb_mask_set_create(call.Get(), static_cast<int>(most), &made));
+  set_.reset(made);
+}
+
+void MaskSet::add(const hb_volume &mask) {
+  itk::HauberkCall(&context_).Check(hb_mask_set_add(set_.get(), &mask));
+}
+
+Image MaskSet::join(std::vector<Segment> segments) {
+  std::vector<hb_region> regions(segments.size());
+  for (size_t number = 0; number < segments.size(); ++number) {
+    regions[number].value = segments[number].value = segments[number].label;
+  }
+  hb_layers layers{};
+  itk::HauberkCall(&context_).Check(hb_mask_set_join(set_.get(), regions.data(), &layers));
+  Image image;
+  image.storage.reset(layers.volume.data,
+                      [owner = itk::HauberkContext::Pointer(&context_)](void *data) {
+                        hb_release(itk::HauberkCall(owner).Get(), data);
+                      });
+  image.volume = layers.volume;
+  image.layers = static_cast<unsigned>(layers.count);
+  for (size_t number = 0; number < segments.size(); ++number) {
+    segments[number].layer = static_cast<unsigned>(regions[number].layer);
+  }
+  std::sort(segments.begin(), segments.end(),
+            [](const Segment &one, const Segment &other) { return one.label < other.label; });
+  image.segments = std::move(segments);
+  return image;
+}
+
+} // namespace io

@@ -1,0 +1,24 @@
+// Joins masks into a segmentation, with layers where they overlap.
+#pragma once
+
+#include "images.h"
+
+#include <hauberk/labels.h>
+
+namespace io {
+
+class MaskSet {
+public:
+  MaskSet(itk::HauberkContext &context, size_t most);
+
+  void add(const hb_volume &mask);
+
+  // `segments` give a label and a name to each mask, in the order that they were added.
+  Image join(std::vector<Segment> segments);
+
+private:
+  itk::HauberkContext &context_;
+  std::unique_ptr<hb_mask_set, void (*)(hb_mask_set *)> set_{nullptr, hb_mask_set_destroy};
+};
+
+} // namespace io
