@@ -211,11 +211,11 @@ hb_status hb_find_slabs(hb_context *context, const hb_backdrop *scan, const hb_s
     return HB_OK;
   }
   step = step > 0 ? step : stack->count > 1 ? stack->least_gap : hints->last_resort;
-  if (step == 0 && scan == NULL) {
-    return HB_FAIL(context, HB_ERROR_DATA,
-                   "all is drawn on one plane, whose thickness only its scan can tell");
-  }
   if (step == 0) {
+    if (scan == NULL) {
+      return HB_FAIL(context, HB_ERROR_DATA,
+                     "all is drawn on one plane, whose thickness only its scan can tell");
+    }
     for (int axis = 0; axis < 3; ++axis) {
       step = HB_MAX(step, fabs(depth_step(&scan->grid, axis, stack->normal)));
     }

@@ -19,9 +19,7 @@ void blaming(Path path, const std::function<void()> &work) {
 }
 
 // A series lies on the study that its values came from, if they came from one.
-const Image &source_of(Session &session, const Image &like) {
-  return like.study ? like : session.scan();
-}
+Image source_of(Session &session, const Image &like) { return like.study ? like : session.scan(); }
 
 void put_series(Session &session, Outputs &outputs, Path folder, const hb_volume &volume,
                 const Image &scan, const char *made, std::vector<std::string> &remarks) {

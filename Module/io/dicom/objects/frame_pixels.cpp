@@ -69,7 +69,8 @@ void read_deflated(itk::HauberkContext &context, DicomStream &stream, int64_t fr
   const uint64_t bytes = bytes_for(pixels.frame_bits);
   const auto count = static_cast<size_t>(frames);
   if (fragments == nullptr || fragments->GetNumberOfFragments() != count ||
-      static_cast<double>(bytes * count) > most_deflation * fragments->ComputeByteLength()) {
+      static_cast<double>(bytes * count) >
+          most_deflation * static_cast<double>(fragments->ComputeByteLength())) {
     throw std::runtime_error(too_short);
   }
   pixels.frame_bits = 8 * static_cast<int64_t>(bytes);
