@@ -124,8 +124,8 @@ HB_SHARED void find_ranges(void *data, int64_t begin, int64_t end, int worker) {
 HB_DEFINE_VECTORISED(find_ranges)
 
 static void rescale_pair(const hb_encoding *encoding, double low, double high, double pair[2]) {
-  pair[encoding->slope < 0] = low * encoding->slope + encoding->intercept;
-  pair[encoding->slope >= 0] = high * encoding->slope + encoding->intercept;
+  pair[0] = (encoding->slope < 0 ? high : low) * encoding->slope + encoding->intercept;
+  pair[1] = (encoding->slope < 0 ? low : high) * encoding->slope + encoding->intercept;
 }
 
 static bool holds(hb_pixel pixel, double least, double greatest) {

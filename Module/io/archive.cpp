@@ -1,4 +1,4 @@
-#include "archive.h"
+#include "io/archive.h"
 
 #include "image/stored_voxels.h"
 #include "machine.h"
@@ -7,7 +7,6 @@
 
 #include <map>
 
-// In quotes, the first would be the header above.
 #include <archive.h>
 #include <archive_entry.h>
 
@@ -91,7 +90,8 @@ std::string describe_archive(const std::string &path) {
   });
   std::string text;
   for (const auto &[kind, count] : counts) {
-    text = names_of({text, counted(count, (kind + " file").c_str())});
+    text += text.empty() ? "" : ", ";
+    text += counted(count, (kind + " file").c_str());
   }
   return text.empty() ? "no files" : text;
 }

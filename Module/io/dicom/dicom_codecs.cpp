@@ -124,7 +124,9 @@ bool decode(const DicomFile &file, const PackedFrame &frame, char *into) try {
   bitmap.SetTransferSyntax(file.content.syntax);
   bitmap.SetDataElement(pixels);
   return bitmap.GetBuffer(into);
-} catch (const gdcm::Exception &) {
+} catch (const std::bad_alloc &) {
+  throw;
+} catch (...) { // GDCM throws texts too
   return false;
 }
 

@@ -6,7 +6,7 @@
 
 namespace io {
 
-struct DicomFile {
+struct DicomFile { // NOLINT(bugprone-exception-escape): GDCM asserts by throwing
   enum class Kind { image, segments, directory, other, unreadable };
   Kind kind = Kind::other;
   size_t index = 0; // on its shelf

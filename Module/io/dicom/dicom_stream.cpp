@@ -214,7 +214,9 @@ bool DicomStream::is_false_length() const {
       (before[0] == 'O' || before.substr(0, 2) == "UN" || before.substr(0, 2) == "UT");
   const bool follows_item = last_count_ == 4 && before == std::string_view("\xfe\xff\x00\xe0", 4);
   const uint32_t length = number_at(&held_[at_], 4, at_ > big_endian_from_);
-  return (follows_type || follows_item) && length != no_length && at_ + length > source_.size;
+  const bool follows_bad_type = last_count_ == -2; // which GDCM then tries as an implicit length
+  return (follows_type || follows_item || follows_bad_type) && length != no_length &&
+         at_ + length > source_.size;
 }
 
 std::streamsize DicomStream::xsgetn(char *into, std::streamsize count) {
@@ -248,6 +250,7 @@ DicomStream::int_type DicomStream::uflow() {
 
 DicomStream::pos_type DicomStream::seekoff(off_type offset, std::ios::seekdir from,
                                            std::ios::openmode mode) {
+  last_count_ = from == std::ios::cur && offset < 0 ? offset : last_count_;
   const uint64_t base = from == std::ios::beg ? 0 : from == std::ios::cur ? at_ : source_.size;
   return seekpos(static_cast<off_type>(base) + offset, mode);
 }

@@ -14,7 +14,7 @@
 
 namespace io {
 
-struct DicomContent {
+struct DicomContent { // NOLINT(bugprone-exception-escape): GDCM asserts by throwing
   enum class End {
     pixels,  // the element Pixel Data
     file,    // which has no such element
@@ -63,7 +63,7 @@ private:
   std::string held_;    // the first bytes
   uint64_t passed_ = 0; // the bytes after those, which extract() has taken or skipped
   uint64_t at_ = 0;
-  std::streamsize last_count_ = 0; // of the bytes that GDCM asked for
+  std::streamsize last_count_ = 0; // of the bytes that GDCM asked for, or went back by
   int zeros_ = 0;                  // how many reads in a row gave only zeros
   uint64_t big_endian_from_ = UINT64_MAX;
   bool is_dicom_ = false;

@@ -29,7 +29,7 @@ PhaseWords read_phase(const FrameScope &scope, const DicomFile &file, hb_slice &
   const std::optional<double> instance = scope.decimal({0x20, 0x13});
   slice.has_number = file.frames > 1 || (instance && std::fabs(*instance) <= INT32_MAX);
   slice.number = file.frames > 1    ? static_cast<int64_t>(scope.frame)
-                 : slice.has_number ? std::lround(*instance)
+                 : slice.has_number ? std::lround(instance.value_or(0))
                                     : 0;
 
   const double marks[first_worded_mark] = {

@@ -25,9 +25,7 @@ template <typename Number>
 std::vector<Number> binaries_of(const gdcm::DataSet &set, const gdcm::Tag &tag) {
   const std::string_view bytes = bytes_of(set, tag);
   std::vector<Number> numbers(bytes.size() / sizeof(Number));
-  if (!numbers.empty()) {
-    std::memcpy(numbers.data(), bytes.data(), numbers.size() * sizeof(Number));
-  }
+  bytes.copy(reinterpret_cast<char *>(numbers.data()), numbers.size() * sizeof(Number));
   return numbers;
 }
 
