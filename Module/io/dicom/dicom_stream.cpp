@@ -97,11 +97,13 @@ void DicomStream::read_meta() {
   const Syntax syntax = meta.GetDataSetTransferSyntax();
   if (syntax == Syntax::ExplicitVRBigEndian) {
     big_endian_from_ = at_;
-  } else if (syntax == Syntax::ExplicitVRLittleEndian || syntax == Syntax::ImplicitVRLittleEndian) {
-    // Some writers name the wrong one of these two. GDCM finds the right one if none is named.
+  } else if (syntax == Syntax::ExplicitVRLittleEndian || syntax == Syntax::ImplicitVRLittleEndian ||
+             syntax.IsEncapsulated()) {
+    // Some writers are wrong about whether types are explicit. GDCM finds out if it is not told.
     if (hold(at_ + 8) && held_[at_] == 8 && (held_[at_ + 5] == 0) == syntax.IsExplicit()) {
       held_.erase(0, at_);
       source_.size -= at_;
+      named_syntax_ = syntax;
     }
   } else if (syntax == Syntax::DeflatedExplicitVRLittleEndian) {
     const auto inflater = std::make_shared<Inflater>(held_.substr(at_), source_);
@@ -135,7 +137,7 @@ DicomContent DicomStream::read(bool with_pixels) {
   const gdcm::FileMetaInformation &meta = reader.GetFile().GetHeader();
   DicomContent content;
   content.set = reader.GetFile().GetDataSet();
-  content.syntax = meta.GetDataSetTransferSyntax();
+  content.syntax = named_syntax_.value_or(meta.GetDataSetTransferSyntax());
   content.syntax_uid = text_of(meta, {0x0002, 0x0010});
   content.storage_class = text_of(content.set, {0x0008, 0x0016});
   if (content.storage_class.empty()) {

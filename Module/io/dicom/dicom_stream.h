@@ -9,6 +9,7 @@
 #include <gdcmTransferSyntax.h>
 
 #include <exception>
+#include <optional>
 #include <streambuf>
 #include <string_view>
 
@@ -66,6 +67,7 @@ private:
   std::streamsize last_count_ = 0; // of the bytes that GDCM asked for, or went back by
   int zeros_ = 0;                  // how many reads in a row gave only zeros
   uint64_t big_endian_from_ = UINT64_MAX;
+  std::optional<gdcm::TransferSyntax> named_syntax_; // by a meta group that was taken off
   bool is_dicom_ = false;
   bool has_preamble_ = false;
   bool ended_before_tag_ = false;
