@@ -18,6 +18,7 @@ const std::map<std::string, uint64_t> pinned = {
     {"finished iso surface", 0x7045ac77f0ca78cf},
     {"finished label surface", 0x1a7da6c220a345b6},
     {"mesh steps", 0xe636370b71fb7d04},
+    {"mending", 0x40d1acd663dfa783},
     {"materials", 0x62f92f1e87f63b99},
     {"interaction", 0xeddff4fddb4d12e6},
     {"coarse body", 0x196eed151bbb44ea},
