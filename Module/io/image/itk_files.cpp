@@ -264,7 +264,8 @@ ImageFile open_mrc(const Opening &opening, itk::ImageIOBase &io) {
   itk::MRCHeaderObject::ConstPointer object;
   itk::ExposeMetaData(io.GetMetaDataDictionary(), itk::MRCImageIO::m_MetaDataHeaderName, object);
   const auto &header = object->GetHeader();
-  check_length(opening.path, object->GetHeaderSize() + object->GetExtendedHeaderSize(),
+  check_length(opening.path,
+               static_cast<int64_t>(object->GetHeaderSize() + object->GetExtendedHeaderSize()),
                Packing::none, bytes_of(io));
   const double steps[] = {double{header.xlen} / header.mx, double{header.ylen} / header.my,
                           double{header.zlen} / header.mz};

@@ -73,9 +73,11 @@ Tiff open_whole_tiff(Path path) {
                                         field_of<uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE, 1),
                                         field_of<uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL, 1)};
     const auto kind = field_of<uint32_t>(tiff, TIFFTAG_SUBFILETYPE);
-    if ((kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0 &&
-        shape != *(first = first.value_or(shape))) {
-      throw Refusal("its pages differ in size or pixel type");
+    if ((kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
+      first = first.value_or(shape);
+      if (shape != *first) {
+        throw Refusal("its pages differ in size or pixel type");
+      }
     }
     more = TIFFLastDirectory(tiff.get()) == 0;
     if (more && TIFFReadDirectory(tiff.get()) == 0) {

@@ -22,10 +22,10 @@ nifti_1_header header_of(const Output &output, const NiftiForms &forms, bool is_
   header.datatype = static_cast<short>(nifti_types[output.volume.pixel]);
   header.bitpix = static_cast<short>(8 * hb_pixel_size(output.volume.pixel));
   header.scl_slope = 1;
-  header.intent_code = output.voxel == Voxel::tensor ? NIFTI_INTENT_SYMMATRIX
-                       : is_transform                ? NIFTI_INTENT_DISPVECT
-                       : output.components > 1       ? NIFTI_INTENT_VECTOR
-                                                     : NIFTI_INTENT_NONE;
+  header.intent_code = static_cast<short>(output.voxel == Voxel::tensor ? NIFTI_INTENT_SYMMATRIX
+                                          : is_transform                ? NIFTI_INTENT_DISPVECT
+                                          : output.components > 1       ? NIFTI_INTENT_VECTOR
+                                                                        : NIFTI_INTENT_NONE);
   header.intent_p1 = output.voxel == Voxel::tensor ? 3 : 0;
   std::fill_n(header.pixdim, 8, 1);
   std::transform(forms.pixdim, forms.pixdim + 4, header.pixdim, f);
