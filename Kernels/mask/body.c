@@ -2,7 +2,8 @@
 //
 // Within each axial slice, an opening removes what is thin: the table's shell, sheets and tubes.
 // What it leaves of the dense voxels is the core. What it leaves once their holes are filled is the
-// patient, and also any hollow table; but that has next to no core, so its piece is dropped.
+// patient, once a hollow table is taken off again. Pieces with next to no core are dropped, and so
+// are flat ones, which are a solid table.
 #include "mask/body.h"
 
 #include "hauberk/mask.h"
@@ -10,6 +11,7 @@
 #include "mask/lungs.h"
 #include "mask/pieces.h"
 #include "mask/skin.h"
+#include "mask/slabs.h"
 #include "runtime/pixel.h"
 
 #include <math.h>
@@ -26,7 +28,7 @@ static hb_status find_by_level(hb_context *context, const hb_volume *scan, const
   hb_stage(context, 0.3, 0.7);
   HB_TRY(hb_bits_slice_across(context, axial, body));
   hb_bits core;
-  HB_TRY(hb_clean_slices(context, &scan->grid, axial, HB_THICK_MM, body, &core));
+  HB_TRY(hb_clean_slices(context, &scan->grid, axial, HB_THICK_MM, true, body, &core));
 
   hb_pieces pieces;
   hb_stage(context, 0.7, 0.75);
@@ -36,8 +38,10 @@ static hb_status find_by_level(hb_context *context, const hb_volume *scan, const
                    "no body was found: nothing of %g%s or more is 6 mm thick", skin->level,
                    skin->kind == HB_KIND_CT ? " HU" : "");
   }
-  hb_pieces_keep(context, &pieces, hb_divide_up(pieces.heaviest, most_core_ratio), INT64_MAX);
-  hb_stage(context, 0.75, 0.8);
+  hb_stage(context, 0.75, 0.77);
+  HB_TRY(hb_keep_all_but_slabs(context, &scan->grid, axial, &pieces,
+                               hb_divide_up(pieces.heaviest, most_core_ratio)));
+  hb_stage(context, 0.77, 0.8);
   HB_TRY(skin->kind == HB_KIND_CT ? hb_add_cut_lungs(context, scan, skin->padding, axial, body)
                                   : HB_OK);
   return hb_bits_slice_across(context, axial, body);

@@ -25,9 +25,9 @@ static survey survey_labels(const hb_volume *image) {
   const int64_t voxels = hb_grid_voxels(&image->grid);
   for (int64_t voxel = 0; voxel < voxels; voxel += hb_run_length(image, voxel, voxels - voxel)) {
     const double value = hb_pixel_load(image->data, image->pixel, voxel);
-    const double label = rint(value);
+    const double label = isnan(value) ? 0 : rint(value);
     const bool is_second = label < 0 && found.negative < 0 && label != found.negative;
-    if (!(fabs(value - label) <= HB_LABEL_TOLERANCE) || fabs(label) > UINT32_MAX || is_second) {
+    if (fabs(value - label) > HB_LABEL_TOLERANCE || fabs(label) > UINT32_MAX || is_second) {
       found.fault = voxel;
       return found;
     }
@@ -126,7 +126,8 @@ static hb_status tidy_in_place(hb_context *context, const hb_volume *image, int6
 static hb_status unscale(hb_context *context, const hb_volume *image, double step,
                          bool are_labels) {
   HB_TRY(hb_check_on_host(context, image, "the image"));
-  if (!(fabs(step) < (are_labels ? 0.9 : FINE_STEP))) {
+  if (!(fabs(step) < 0.9) ||
+      (fabs(step) >= FINE_STEP && !are_labels && hb_kind_of(image) != HB_KIND_LABELS)) {
     return HB_OK;
   }
   const int64_t voxels = hb_grid_voxels(&image->grid);

@@ -19,7 +19,7 @@ static const double padding_hu = -1024;
 
 // At least one part in this many of a lung lies in a bay, where a disc of this radius fits: it does
 // not in the bedding between an arm and the trunk.
-static const int64_t bay_parts = 5;
+static const double bay_parts = 5;
 static const double bay_radius_mm = 12;
 
 // Of the sample, this many voxels must look like a cut lung for the search to be worth making.
@@ -129,7 +129,7 @@ static hb_status find_solid(hb_context *context, const hb_volume *scan, double p
   hb_bits core;
   HB_TRY(hb_bits_from(context, scan, least, padding, solid));
   HB_TRY(hb_bits_slice_across(context, axial, solid));
-  HB_TRY(hb_clean_slices(context, &scan->grid, axial, HB_THICK_MM, solid, &core));
+  HB_TRY(hb_clean_slices(context, &scan->grid, axial, HB_THICK_MM, false, solid, &core));
   hb_release(context, core.words);
   return HB_OK;
 }
@@ -152,7 +152,7 @@ static hb_status add_lungs(hb_context *context, const hb_volume *scan, double pa
   }
   hb_bits lungs;
   hb_stage(context, 0.3, 0.4);
-  HB_TRY(hb_clean_slices(context, &scan->grid, axial, HB_THICK_MM, &airy, &lungs));
+  HB_TRY(hb_clean_slices(context, &scan->grid, axial, HB_THICK_MM, false, &airy, &lungs));
 
   const hb_bits marks = airy;
   hb_pieces sizes;
@@ -167,7 +167,7 @@ static hb_status add_lungs(hb_context *context, const hb_volume *scan, double pa
     marks.words[i] &= lungs.words[i];
   }
   hb_bits wide;
-  HB_TRY(hb_clean_slices(context, &scan->grid, axial, bay_radius_mm, &marks, &wide));
+  HB_TRY(hb_clean_slices(context, &scan->grid, axial, bay_radius_mm, false, &marks, &wide));
   HB_TRY(keep_marked(context, &lungs, &wide, &marked));
   if (marked.heaviest == 0) {
     return HB_OK;
@@ -185,7 +185,7 @@ static hb_status add_lungs(hb_context *context, const hb_volume *scan, double pa
     body->words[i] |= lungs.words[i];
   }
   hb_stage(context, 0.8, 1);
-  return hb_clean_slices(context, &scan->grid, axial, HB_THICK_MM, body, &view);
+  return hb_clean_slices(context, &scan->grid, axial, HB_THICK_MM, false, body, &view);
 }
 
 hb_status hb_add_cut_lungs(hb_context *context, const hb_volume *scan, double padding, int axial,

@@ -186,13 +186,23 @@ hb_status hb_pieces_find(hb_context *context, const hb_bits *bits, const uint64_
   return HB_OK;
 }
 
-void hb_pieces_require_share(const hb_pieces *pieces, const hb_pieces *whole, int64_t parts) {
+void hb_pieces_require_share(const hb_pieces *pieces, const hb_pieces *whole, double parts) {
   const int64_t count = pieces->first_runs[pieces->bits.size[1] * pieces->bits.size[2]];
   for (int64_t run = 0; run < count; ++run) {
-    if (parts * (-1 - pieces->runs[run]) < -1 - whole->runs[run]) {
+    if (parts * (double)(-1 - pieces->runs[run]) < (double)(-1 - whole->runs[run])) {
       pieces->runs[run] = -1;
     }
   }
+}
+
+bool hb_pieces_any(const hb_pieces *pieces, int64_t least, int64_t most) {
+  const int64_t count = pieces->first_runs[pieces->bits.size[1] * pieces->bits.size[2]];
+  for (int64_t run = 0; run < count; ++run) {
+    if (-1 - pieces->runs[run] >= least && -1 - pieces->runs[run] <= most) {
+      return true;
+    }
+  }
+  return false;
 }
 
 void hb_pieces_keep(const hb_context *context, const hb_pieces *pieces, int64_t least,
@@ -202,14 +212,14 @@ void hb_pieces_keep(const hb_context *context, const hb_pieces *pieces, int64_t 
   hb_parallel_quietly(context, size[1] * size[2], hb_rows_in_turn(size[0]), keep_rows, &pass);
 }
 
-void hb_pieces_keep_weightless(const hb_bits *slice, const uint64_t *weighed, bool avx2,
-                               int64_t *workspace) {
+void hb_pieces_keep_light(const hb_bits *slice, const uint64_t *weighed, int64_t most, bool avx2,
+                          int64_t *workspace) {
   const int64_t rows = slice->size[1];
   hb_pieces pieces = {*slice, weighed, workspace, workspace + rows + 1, 0};
   (avx2 ? count_rows_avx2 : count_rows_portable)(&pieces, 0, rows, 0);
   const int64_t count = number_runs(&pieces, rows);
   (avx2 ? join_slab_avx2 : join_slab_portable)(&pieces, 0, 1, 0);
   spread_weights(&pieces, count);
-  keep_pass pass = {&pieces, 0, 0};
+  keep_pass pass = {&pieces, 0, most};
   keep_rows(&pass, 0, rows, 0);
 }

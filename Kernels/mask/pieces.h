@@ -22,16 +22,19 @@ HB_EXTERN hb_status hb_pieces_find(hb_context *context, const hb_bits *bits,
 // Gives no weight to each piece whose weight is under one part in `parts` of its weight in `whole`:
 // the pieces of the same bits, weighed otherwise.
 HB_EXTERN void hb_pieces_require_share(const hb_pieces *pieces, const hb_pieces *whole,
-                                       int64_t parts);
+                                       double parts);
+
+// Whether any piece weighs from `least` to `most`.
+HB_EXTERN bool hb_pieces_any(const hb_pieces *pieces, int64_t least, int64_t most);
 
 // Clears from the bits every piece whose weight is not from `least` to `most`.
 HB_EXTERN void hb_pieces_keep(const hb_context *context, const hb_pieces *pieces, int64_t least,
                               int64_t most);
 
-// Leaves in one slice only its pieces of no weight, on the calling thread. `workspace` has
-// hb_pieces_workspace() entries.
-HB_EXTERN void hb_pieces_keep_weightless(const hb_bits *slice, const uint64_t *weighed, bool avx2,
-                                         int64_t *workspace);
+// Leaves in one slice only its pieces that weigh up to `most`, on the calling thread. `workspace`
+// has hb_pieces_workspace() entries.
+HB_EXTERN void hb_pieces_keep_light(const hb_bits *slice, const uint64_t *weighed, int64_t most,
+                                    bool avx2, int64_t *workspace);
 
 static inline int64_t hb_pieces_workspace(const hb_bits *slice) {
   return slice->size[1] + 1 + slice->size[1] * hb_divide_up(slice->size[0], 2);

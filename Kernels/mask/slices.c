@@ -12,8 +12,11 @@
 // Keeps a voxel that lies on the disc's rim inside it, though its spacing was stored as a float.
 static const double rim_slack = 1e-5;
 
+// A hollow table has this much beyond the core. An infant's lung, or a sinus, has far less.
+static const double least_table_mm2 = 1000;
+
 enum { VALID, FRAME, SHARED_SLICES };
-enum { AIR, WIDENED, SPARE, WORKER_SLICES };
+enum { AIR, BEYOND, WIDENED, SPARE, WORKER_SLICES };
 
 typedef struct slice_pass {
   hb_bits bits;
@@ -23,6 +26,8 @@ typedef struct slice_pass {
   int64_t *workspaces;
   int64_t reach;        // of the disc, in rows
   int64_t *half_widths; // of the disc, in each row from its centre outwards
+  int64_t least_table;  // in voxels; 0 where none is looked for
+  bool rows_go_sideways;
   bool avx2;
 } slice_pass;
 
@@ -85,6 +90,54 @@ HB_SHARED void open_rest(const slice_pass *pass, int worker, const uint64_t *air
   memcpy(opened, dilate(pass, worker, opened), (size_t)pass->bits.slice_words * sizeof *opened);
 }
 
+// Marks, and counts, what lies in those lines from side to side that miss the core.
+HB_SHARED int64_t mark_beyond(const slice_pass *pass, const uint64_t *core, const uint64_t *body,
+                              uint64_t *beyond) {
+  const int64_t row_words = pass->bits.row_words;
+  const int64_t lines = pass->rows_go_sideways ? pass->bits.size[1] : row_words;
+  const int64_t length = pass->bits.slice_words / lines;
+  const int64_t step = pass->rows_go_sideways ? 1 : row_words;
+  int64_t count = 0;
+  for (int64_t line = 0; line < lines; ++line) {
+    const int64_t first = pass->rows_go_sideways ? line * row_words : line;
+    uint64_t hit = 0;
+    for (int64_t i = first; i < first + length * step; i += step) {
+      hit |= core[i];
+    }
+    hit = pass->rows_go_sideways && hit != 0 ? UINT64_MAX : hit;
+    for (int64_t i = first; i < first + length * step; i += step) {
+      beyond[i] = body[i] & ~hit;
+      count += hb_ones_in(beyond[i]);
+    }
+  }
+  return count;
+}
+
+// Where the patient lies on the table, its shell has joined the core. It is within a disc of the
+// hole.
+HB_SHARED void drop_table(const slice_pass *pass, int worker, const uint64_t *core,
+                          uint64_t *body) {
+  uint64_t *beyond = worker_slice(pass, worker, BEYOND);
+  if (mark_beyond(pass, core, body, beyond) < pass->least_table) {
+    return;
+  }
+  const int64_t words = pass->bits.slice_words;
+  hb_bits holes = hb_bits_slice(&pass->bits, 0);
+  holes.words = worker_slice(pass, worker, AIR);
+  for (int64_t i = 0; i < words; ++i) {
+    holes.words[i] = body[i] & ~core[i];
+  }
+  hb_pieces_keep_light(&holes, beyond, pass->least_table - 1, pass->avx2,
+                       pass->workspaces + worker * hb_pieces_workspace(&holes));
+  for (int64_t i = 0; i < words; ++i) {
+    holes.words[i] ^= body[i] & ~core[i];
+  }
+  const uint64_t *table = dilate(pass, worker, holes.words);
+  for (int64_t i = 0; i < words; ++i) {
+    body[i] &= ~table[i];
+  }
+}
+
 HB_SHARED void clean_slices(void *data, int64_t begin, int64_t end, int worker) {
   const slice_pass *pass = data;
   uint64_t *air = worker_slice(pass, worker, AIR);
@@ -96,12 +149,15 @@ HB_SHARED void clean_slices(void *data, int64_t begin, int64_t end, int worker) 
 
     // Holes are the pieces of air that hold none of the frame.
     memcpy(slice.words, air, (size_t)words * sizeof *air);
-    hb_pieces_keep_weightless(&slice, hb_bits_slice(&pass->shared, FRAME).words, pass->avx2,
-                              pass->workspaces + worker * hb_pieces_workspace(&slice));
+    hb_pieces_keep_light(&slice, hb_bits_slice(&pass->shared, FRAME).words, 0, pass->avx2,
+                         pass->workspaces + worker * hb_pieces_workspace(&slice));
     for (int64_t i = 0; i < words; ++i) {
       air[i] ^= slice.words[i];
     }
     open_rest(pass, worker, air, slice.words);
+    if (pass->least_table > 0) {
+      drop_table(pass, worker, hb_bits_slice(&pass->core, z).words, slice.words);
+    }
   }
 }
 HB_DEFINE_VECTORISED(clean_slices)
@@ -122,10 +178,8 @@ static void draw_shared_slices(const hb_bits *shared) {
 }
 
 // The disc's radius along an axis, in voxels: at least one, or a coarse scan would keep its table.
-static double disc_radius(const hb_grid *grid, int axis, double radius_mm) {
-  double steps[3];
-  hb_grid_steps(grid, steps);
-  return fmax(radius_mm / steps[axis], 1) * (1 + rim_slack);
+static double disc_radius(double step_mm, double radius_mm) {
+  return fmax(radius_mm / step_mm, 1) * (1 + rim_slack);
 }
 
 // Makes the disc from its radii along a row and across the rows.
@@ -156,9 +210,23 @@ int hb_axial_axis(const hb_grid *grid) {
   return best;
 }
 
+hb_slice_axes hb_axes_of_slices(const hb_grid *grid, int axial) {
+  const int along = axial == 0 ? 2 : 0;
+  const int across = axial == 1 ? 2 : 1;
+  double steps[3];
+  hb_grid_steps(grid, steps);
+  return (hb_slice_axes){{steps[along], steps[across]},
+                         fabs(grid->direction[across]) > fabs(grid->direction[along])};
+}
+
 hb_status hb_clean_slices(hb_context *context, const hb_grid *grid, int axial, double radius_mm,
-                          const hb_bits *bits, hb_bits *core) {
-  slice_pass pass = {.bits = *bits, .avx2 = hb_has_avx2(context)};
+                          bool drops_table, const hb_bits *bits, hb_bits *core) {
+  const hb_slice_axes axes = hb_axes_of_slices(grid, axial);
+  const double table = fmin(ceil(least_table_mm2 / axes.steps[0] / axes.steps[1]), 1e18);
+  slice_pass pass = {.bits = *bits,
+                     .least_table = drops_table ? (int64_t)fmax(table, 1) : 0,
+                     .rows_go_sideways = axes.sideways == 0,
+                     .avx2 = hb_has_avx2(context)};
   const int64_t *size = bits->size;
   const int64_t workers = hb_context_threads(context);
   HB_TRY(hb_bits_scratch(context, size[0], size[1], size[2], core));
@@ -166,8 +234,8 @@ hb_status hb_clean_slices(hb_context *context, const hb_grid *grid, int axial, d
   HB_TRY(hb_bits_scratch(context, size[0], size[1], SHARED_SLICES, &pass.shared));
   HB_TRY(hb_bits_scratch(context, size[0], size[1], workers * WORKER_SLICES, &pass.working));
   HB_SCRATCH(context, HB_MEMORY_HOST, pass.workspaces, workers * hb_pieces_workspace(bits));
-  HB_TRY(make_disc(context, disc_radius(grid, axial == 0 ? 2 : 0, radius_mm),
-                   disc_radius(grid, axial == 1 ? 2 : 1, radius_mm), &pass));
+  HB_TRY(make_disc(context, disc_radius(axes.steps[0], radius_mm),
+                   disc_radius(axes.steps[1], radius_mm), &pass));
   draw_shared_slices(&pass.shared);
   return hb_parallel(context, size[2], 1, HB_VECTORISED(context, clean_slices), &pass);
 }

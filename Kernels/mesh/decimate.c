@@ -125,12 +125,13 @@ static hb_status reduce_apart(hb_context *context, decimation *work, bool to_bud
 static hb_status refuse_budget(hb_context *context, const decimation *work, int64_t pieces) {
   const hb_mesh *mesh = &work->draft.mesh;
   const int64_t handles = pieces - (2 * mesh->point_count - mesh->triangle_count) / 4;
-  return HB_FAIL(context, HB_ERROR_DATA,
-                 "a budget of %" PRId64 " triangles is too small: the mesh needs about %" PRId64
-                 " to keep its pieces (%" PRId64 "), the holes through them (%" PRId64
-                 ")%s without crossing itself",
-                 work->options.triangles, mesh->triangle_count, pieces, HB_MAX(handles, 0),
-                 work->options.joint ? ", its borders and its shared walls" : " and its borders");
+  return HB_FAIL(
+      context, HB_ERROR_DATA,
+      "a budget of %" PRId64 " triangles is too small: the mesh needs about %" PRId64
+      " to keep its pieces (%" PRId64 "), the holes through them (%" PRId64
+      ")%s without crossing itself; allow more, keep only the largest piece, or close its gaps",
+      work->options.triangles, mesh->triangle_count, pieces, HB_MAX(handles, 0),
+      work->options.joint ? ", its borders and its shared walls" : " and its borders");
 }
 
 // A new pass starts from fresh quadrics, and so finds a few collapses that the last refused.

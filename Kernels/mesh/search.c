@@ -86,6 +86,11 @@ static hb_status search_lists(hb_context *context, hb_crossings *work) {
     for (int column = 1; column < HB_LIST_COLUMNS; ++column) {
       work->columns[column] = work->columns[column - 1] + length;
     }
+    // A batch reads past the last entry, into lanes that it then ignores.
+    for (int column = 0; column < HB_LIST_COLUMNS; ++column) {
+      HB_TRY(hb_fill(context, work->columns[column] + entries, where, 0,
+                     HB_SIFT_BATCH * sizeof(uint32_t)));
+    }
     OVER(hb_write_listed, triangles);
     OVER(hb_search_entry, entries);
     hb_release(context, work->columns[0]);

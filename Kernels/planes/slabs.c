@@ -207,8 +207,19 @@ hb_status hb_find_slabs(hb_context *context, const hb_backdrop *scan, const hb_s
       stack->least_gap_count >= 3 && is_near(stack->slabs[0].thickness, stack->least_gap);
   const bool is_stated = !is_belied && divides_gaps(stack, hints->stated);
   double step = is_stated ? hints->stated : own_step(stack, hints);
-  if (is_on_slices && (has_neighbours || step == 0 || (scan->is_source && !is_stated))) {
+  const hb_plane_slab *first = stack->slabs;
+  const bool is_as_thick = is_on_slices && is_near(first->thickness, first->high - first->low);
+  if (is_on_slices &&
+      (has_neighbours || step == 0 || ((scan->is_source || is_as_thick) && !is_stated))) {
     return HB_OK;
+  }
+  const double thickness = first->thickness;
+  if (!is_on_slices && !is_stated && stack->count > 1 &&
+      (step == 0 || (thickness > 0 && step > widest_step * thickness))) {
+    hb_warn(context,
+            "planes %.4g mm apart are taken for neighbours: if there are empty slices between "
+            "them, give their scan",
+            stack->least_gap);
   }
   step = step > 0 ? step : stack->count > 1 ? stack->least_gap : hints->last_resort;
   if (step == 0) {

@@ -61,7 +61,7 @@ double hb_even_step(const hb_placed *placed, int64_t count, double rounding) {
   }
   // A stated step is not rounded as the positions are. If it is the narrowest gap, the wider ones
   // are holes. Only it can show that positions are rounded to whole millimetres.
-  const double band = are_whole && narrowest > 1 && widest == narrowest + 1 ? 1 : 1.001 * rounding;
+  const double band = 1.001 * (are_whole && widest == narrowest + 1 ? 1 : rounding);
   const double stated[2] = {placed[0].slice->step, placed[0].slice->thickness};
   for (int which = 0; which < 2; ++which) {
     if (stated[which] > 1.001 * narrowest && stated[which] < widest &&
@@ -118,7 +118,9 @@ static bool numbers_show_hole(const stack_gaps *gaps, int64_t index) {
   const double before = gap_at(gaps, index > 0 ? index - 1 : index + 1);
   const double after = gap_at(gaps, index + 1 < gaps->count ? index + 1 : index - 1);
   const double each = gap_at(gaps, index) / strides;
-  return each >= 0.8 * HB_MIN(before, after) && each <= 1.2 * HB_MAX(before, after);
+  const double least = HB_MIN(before, after); // the lost slice may be where the step changes
+  return gap_at(gaps, index) >= 1.2 * least && each >= 0.6 * least &&
+         each <= 1.2 * HB_MAX(before, after);
 }
 
 // Whether a slice at the gap is thicker than `step`'s slices, and thick enough to fill it.
@@ -161,15 +163,48 @@ static bool steps_show_hole(const stack_gaps *gaps, int64_t first) {
   return is_even_around && (is_multiple || !is_counted || ratio > certain_hole);
 }
 
+// Whether one slice is left between two holes, each of whole steps. That is too short a run to be
+// a change of step.
+static bool starts_two_holes(const stack_gaps *gaps, int64_t first) {
+  const int64_t narrow = first > 0 ? first - 1 : 2;
+  const double step = gap_at(gaps, narrow);
+  const double after = gap_at(gaps, first + 2);
+  if (step == 0 || (after > 0 && !same_step(step, after, gaps->rounding))) {
+    return false;
+  }
+  for (int64_t index = first; index < first + 2; ++index) {
+    const double ratio = gap_at(gaps, index) / step;
+    if (ratio < least_hole || is_filled(gaps, index, narrow) ||
+        !same_step(gap_at(gaps, index) / round(ratio), step, gaps->rounding)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The nearest gap that is narrower than a hole.
+static double step_beside(const stack_gaps *gaps, int64_t hole) {
+  for (int64_t away = 1; away < gaps->count; ++away) {
+    for (int way = -1; way <= 1; way += 2) {
+      const double gap = gap_at(gaps, hole + way * away);
+      if (gap > 0 && gap < 0.9 * gap_at(gaps, hole)) {
+        return gap;
+      }
+    }
+  }
+  return gap_at(gaps, hole > 0 ? hole - 1 : 1);
+}
+
 hb_status hb_check_whole(hb_context *context, const hb_placed *placed, int64_t count,
                          double rounding) {
   const stack_gaps gaps = {placed, count - 1, rounding, stride_of(placed, count)};
   for (int64_t index = 0; index < gaps.count; ++index) {
-    if (numbers_show_hole(&gaps, index) || steps_show_hole(&gaps, index)) {
+    if (numbers_show_hole(&gaps, index) || steps_show_hole(&gaps, index) ||
+        starts_two_holes(&gaps, index)) {
       return HB_FAIL(context, HB_ERROR_DATA,
                      "slices are missing: %s and %s are %.4g mm apart, and others %.4g",
                      placed[index].slice->name, placed[index + 1].slice->name, gap_at(&gaps, index),
-                     gap_at(&gaps, index > 0 ? index - 1 : 1));
+                     step_beside(&gaps, index));
     }
   }
   return HB_OK;

@@ -147,7 +147,7 @@ TEST_P(MaterialsFile, ASegmentationThatCannotServeIsNamed) {
   EXPECT_TRUE(warned("no segmentation"));
   Image<float> labels(8, 1, 1);
   EXPECT_TRUE(fails(create(&labels), HB_ERROR_DATA, "it is empty"));
-  for (const float value : {1.5F, -1000.F, NAN, INFINITY}) {
+  for (const float value : {1.5F, -1000.F, INFINITY}) {
     labels.voxels[3] = value;
     EXPECT_TRUE(fails(create(&labels), HB_ERROR_DATA, "no label image")) << value;
   }

@@ -69,6 +69,8 @@ def test_a_slight_shear_is_read_and_kept(command, tmp_path, shear):
     assert_read(command, path, GREY, TO_LPS @ affine)
     command("threshold", path, "mask.nii.gz", "--lower", 9)
     assert np.array_equal(nib.load(tmp_path / "mask.nii.gz").affine, nib.load(path).affine)
+    in_itk = sitk.ReadImage(tmp_path / "mask.nii.gz").TransformIndexToPhysicalPoint((3, 2, 1))
+    assert np.allclose(in_itk, (TO_LPS @ affine @ [3, 2, 1, 1])[:3], atol=0.05)
 
 
 def test_a_shear_that_nifti_would_straighten_is_refused(refusal, tmp_path):

@@ -93,6 +93,13 @@ def test_masks_on_different_grids(command, tmp_path):
         assert len(places) == np.prod(np.subtract(most, least) + 1)
 
 
+def test_a_mask_that_holds_another_does_not_erase_it(command, tmp_path):
+    folder = save_masks(tmp_path / "masks", aorta=LEFT, body=np.ones(SHAPE, bool))
+    command("convert", folder, "flat.nii")
+    found = dict(named(command("info", "flat.nii")).values())
+    assert found == {"aorta": LEFT.sum(), "body": (LEFT == 0).sum()}
+
+
 def test_folders_with_numbers_and_with_no_masks(command, refusal, tmp_path):
     folder = save_masks(tmp_path / "masks", **{"12_nerve": LEFT, "3-root": RIGHT})
     assert named(command("info", folder)) == {3: ("root", 60), 12: ("nerve", 80)}
@@ -190,6 +197,7 @@ def test_labels_that_nibabel_has_scaled(command, tmp_path, stored, greatest):
     nib.save(image, tmp_path / "a.nii")
     assert not np.array_equal(nib.load(tmp_path / "a.nii").get_fdata().T, labels)
     assert labels_in(command, "a.nii") == {n: (labels == n).sum() for n in [1, 3, greatest]}
+    assert command("threshold", "a.nii", "m.nii", "--lower", 1)["voxels"] == (labels > 0).sum()
 
 
 @pytest.mark.parametrize(
@@ -197,6 +205,7 @@ def test_labels_that_nibabel_has_scaled(command, tmp_path, stored, greatest):
     [
         np.float32(LABELS) * 0.99999 + 1e-6,
         np.where(REST, -1, LABELS.astype(np.int16)),
+        np.where(REST, np.nan, LABELS),
         np.where(REST & (GREY > 99), -100.00001, LABELS),
         np.where(REST, -1024, LABELS.astype(np.int16)),
     ],

@@ -129,6 +129,17 @@ def test_a_dose_is_in_gray():
     np.testing.assert_allclose(read(dose).voxels, voxels * 2e-8, rtol=1e-6)
 
 
+def test_a_dose_may_have_wider_steps_at_its_ends():
+    offsets = [0, 4, 6, 8, 10, 14]
+    dose = picture(noise(), Modality="RTDOSE", GridFrameOffsetVector=offsets)
+    np.testing.assert_array_equal(read(dose).voxels[[0, 2, 3, 4, 5, 7]], noise())
+
+
+def test_a_table_of_values_is_not_ignored():
+    save(stack(noise(), ModalityLUTSequence=[item(ModalityLUTType="HU")]))
+    assert "Modality LUT" in refusal("ct")
+
+
 def test_a_spect_has_its_place_in_its_detector():
     detector = item(ImagePositionPatient=[1, 2, 13], ImageOrientationPatient=AXIAL)
     file = picture(

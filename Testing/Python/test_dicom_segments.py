@@ -78,6 +78,15 @@ def test_slices_that_are_left_out_are_empty(slices):
     assert_same_voxels(own, parts[1].mask, GRID, mask)
 
 
+def test_frames_as_thick_as_the_scans_slices_need_no_stated_step():
+    mask = speckles(1, [0, 2, 4, 6, 8])
+    write_seg("seg.dcm", GRID, frames_of({1: mask}), {"SliceThickness": GRID.spacing[2]})
+    write_scan("ct", GRID)
+    own, parts = read_parts("seg.dcm", "--scan", "ct")
+    assert_same_voxels(own, parts[1].mask, GRID, mask)
+    assert "empty slices" in run("info", "seg.dcm")["warnings"][0]
+
+
 def test_frames_may_be_tiles_or_be_padded_to_bytes():
     mask = speckles(4, slice(None))
     corners = [(x, y, z) for x in (0, 12) for y in (0, 10) for z in range(9)]

@@ -101,9 +101,10 @@ def test_rounded_positions_are_regular(step, stated):
     assert scan.spacing[2] == pytest.approx(step, abs=1e-9 if stated == step else 2e-3)
 
 
-def test_positions_may_be_rounded_to_millimetres():
-    save(stack(noise(9), np.floor(3 + 2.5 * np.arange(9)), SliceThickness=2.5))
-    Scan().check(noise(9), step=2.5)
+@pytest.mark.parametrize("step", [1.25, 1.5, 2.5])
+def test_positions_may_be_rounded_to_millimetres(step):
+    save(stack(noise(9), np.floor(3 + step * np.arange(9)), SliceThickness=step))
+    Scan().check(noise(9), step=step)
 
 
 def test_a_rounded_orientation_is_no_tilt():
@@ -117,7 +118,7 @@ def test_a_rounded_orientation_is_no_tilt():
 
 
 @pytest.mark.parametrize("numbers", ["kept", "new", "none"])
-@pytest.mark.parametrize("lost", [[1], [10], [4, 5, 6], [3, 7]])
+@pytest.mark.parametrize("lost", [[1], [10], [4, 5, 6], [3, 7], [4, 6], [1, 3], [8, 10]])
 def test_a_series_that_lacks_slices_is_refused(lost, numbers):
     files = [file for k, file in enumerate(stack(noise(12))) if k not in lost]
     for k, file in enumerate(files):
@@ -141,6 +142,21 @@ def test_holes_are_told_from_changes_of_step(heights, lost):
     files = stack(noise(len(heights)), heights, SliceThickness=heights[1])
     save([file for k, file in enumerate(files) if k not in lost])
     assert "missing" in refusal("ct")
+
+
+@pytest.mark.parametrize("lost", range(13, 17))
+def test_a_real_uneven_head_shows_any_slice_that_it_lacks(real_scan, lost):
+    paths = real_scan("awkward/tilted-dicom").iterdir()
+    save([pydicom.dcmread(path) for path in paths if path.stem != str(lost)])
+    assert "missing" in refusal("ct")
+
+
+def test_phases_keep_the_slices_of_air_that_they_share():
+    phases = [noise(seed=seed) for seed in range(2)]
+    phases[1][:2] = phases[0][:2]
+    marks = [{"NominalPercentageOfCardiacPhase": 30.0 + 40 * phase} for phase in range(2)]
+    save(stack(phases[0], **marks[0]) + stack(phases[1], **marks[1]))
+    Scan("ct", "--phase", 2).check(phases[1], warning="phase")
 
 
 def test_one_thick_slice_is_no_hole():
@@ -183,6 +199,8 @@ def test_slices_that_are_no_one_stack_are_refused():
         lambda phase, k: {"AcquisitionNumber": 3 * (k // 2) + phase},
         lambda phase, k: {"EchoTime": 5 + 5 * phase, "AcquisitionNumber": k % 2},
         lambda phase, k: {"DiffusionBValue": 500.0 * phase},
+        lambda phase, k: {"KVP": 80 + 20 * phase},
+        lambda phase, k: {"ContentTime": f"10{phase}0{k}0"},
         lambda phase, k: {"TriggerTime": 100 * phase + 7 * k},
         lambda phase, k: {"AcquisitionTime": f"10{phase}0{k}0"},
         lambda phase, k: {"InstanceNumber": 6 * phase + k},

@@ -95,6 +95,12 @@ def test_every_table_gives_its_points_and_is_written_as_it_came(command, tmp_pat
             assert figures.sub("0", moved) == figures.sub("0", text)
 
 
+@pytest.mark.parametrize("form", [("0,1,2\n", "{x},{y},{z}\n"), (",0,1,2\n", "{n},{x},{y},{z}\n")])
+def test_the_numbers_that_pandas_gives_its_columns_are_no_point(command, tmp_path, form):
+    (tmp_path / "a.csv").write_text(form[0] + rows(form[1]))
+    assert command("neighbours", "a.csv", "near.csv")["points"] == len(POINTS)
+
+
 def test_ras_is_for_a_table_that_states_no_space(command, tmp_path):
     for name, signs in [("bare.csv", FLIP), ("slicer.csv", 1), ("lps.fcsv", 1), ("space.csv", 1)]:
         put(tmp_path / name, TABLES[name])

@@ -82,7 +82,8 @@ void decimate(const Arguments &arguments, Session &session, std::vector<SurfaceM
       options.triangles =
           std::max<int64_t>(1, std::llround(share * static_cast<double>(std::min(budget, to_do))));
     }
-    session.stage("decimate", arguments.input,
+    const char *subject = surfaces.size() > 1 ? ", in one layer's share of the triangles" : "";
+    session.stage("decimate", arguments.input + subject,
                   [&](HauberkCall &call) { surface.Decimate(call, options); });
     to_do -= count;
     budget -= surface.GetMesh().triangle_count;

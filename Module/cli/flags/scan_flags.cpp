@@ -246,7 +246,7 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
         [&arguments](const std::string &text) { arguments.reading.spacing = read_spacing(text); });
     return &command;
   };
-  const char *scan = "An image file, or a folder or zip of DICOM files or pictures";
+  const char *scan = "An image file, a folder of slices or masks, or a zip of DICOM files";
 
   CLI::App *command = add("info", "Show the version and devices, or describe a scan", info);
   command->add_option("SCAN", arguments.input, scan);

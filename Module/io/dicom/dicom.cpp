@@ -153,6 +153,9 @@ struct Reader {
             remarks.push_back(file.name + ", beside it, was left out: it " + file.fault);
           }
         }
+        if (series.size() == 1 && files.size() > 1) {
+          remarks.emplace_back("it is read alone, as no other file in its folder is of its series");
+        }
         return read_scan(shelf, choose_series(path, {series}, reading.series), reading);
       }
     }

@@ -2,6 +2,7 @@
 
 #include "io/image/stored_voxels.h"
 #include "io/names.h"
+#include "io/paths.h"
 #include "io/text.h"
 #include "objects/classes.h"
 #include "tags.h"
@@ -113,6 +114,13 @@ std::vector<DicomFile> describe_dicom(int threads, const Shelf &shelf) {
     file.name = for_terminal(shelf.names()[index]);
     try {
       const ByteSource bytes = open();
+      if (bytes.size == 0 && extension_of(file.name) == ".dcm") {
+        file.kind = Kind::unreadable;
+        file.fault = "is empty";
+        file.is_opened = false;
+        found[index] = std::move(file);
+        return;
+      }
       DicomStream stream(bytes);
       if (!stream.is_dicom()) {
         return;

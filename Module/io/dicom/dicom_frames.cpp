@@ -96,6 +96,12 @@ void place_after_first(const FrameScope &scope, const Numbers &offsets, DicomFra
   if (!offsets.empty()) { // which are the patient's z, if the first is the position's
     const bool is_absolute = offsets[0] != 0 && std::fabs(offsets[0] - slice.position[2]) < 0.01;
     height = (offsets[scope.frame] - offsets[0]) * (is_absolute && normal[2] < -0.999 ? -1 : 1);
+    for (const size_t other : {scope.frame - 1, scope.frame + 1}) { // a list of planes lacks none
+      if (other < offsets.size()) {
+        slice.thickness =
+            std::max(slice.thickness, std::fabs(offsets[other] - offsets[scope.frame]));
+      }
+    }
   } else {
     const double stated = scope.decimal(between_slices).value_or(0);
     const double step = stated != 0 ? stated : slice.thickness;
@@ -135,6 +141,9 @@ void add_frames(const DicomFile &file, bool is_alone, std::vector<DicomFrame> &f
   if (has_word(type, {"MOSAIC"})) {
     throw std::runtime_error(subject + "is a Siemens mosaic, with many slices in one picture; "
                                        "convert it with dcm2niix");
+  }
+  if (!items_of(set, {0x0028, 0x3000}).empty()) {
+    throw std::runtime_error(subject + "gives its values by a Modality LUT, which cannot be read");
   }
   const std::vector<DataSet> for_all = items_of(set, {0x5200, 0x9229});
   const DataSet shared = for_all.empty() ? DataSet() : flattened(for_all[0]);

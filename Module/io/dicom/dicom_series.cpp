@@ -37,7 +37,8 @@ public:
 
   bool has(const DicomFile &file) const {
     return file.kind == Kind::image && file.frames == 1 && instances_.at(file.series).size() == 1 &&
-           !text_in(file, image_position).empty();
+           (!text_in(file, image_position).empty() ||
+            file.content.set.FindDataElement(Tag(0x5200, 0x9230)));
   }
 
   Texts key_of(const DicomFile &file) const {
@@ -165,6 +166,11 @@ int64_t drop_copies(int threads, const Shelf &shelf, Series &series) {
           Tag(0x08, 0x08), Tag(0x08, 0x32), Tag(0x18, 0x81), Tag(0x18, 0x86), Tag(0x18, 0x1060),
           Tag(0x28, 0x1053), Tag(0x54, 0x1300)}) {
       key.push_back(text_in(*file, tag));
+    }
+    for (const Tag &tag : {Tag(0x08, 0x2a), Tag(0x08, 0x33), Tag(0x18, 0x60), Tag(0x18, 0x82),
+                           Tag(0x18, 0x1210), Tag(0x18, 0x1314), Tag(0x18, 0x9087),
+                           Tag(0x20, 0x9056), Tag(0x20, 0x9241), Tag(0x20, 0x9245)}) {
+      key.emplace_back(bytes_of(file->content.set, tag));
     }
     const bool tells_all = !key[0].empty() && !key[3].empty() && file->frames == 1;
     key.push_back(tells_all ? "" : text_in(*file, {0x0008, 0x0018}));

@@ -32,6 +32,10 @@ PhaseWords read_phase(const FrameScope &scope, const DicomFile &file, hb_slice &
                  : slice.has_number ? std::lround(instance.value_or(0))
                                     : 0;
 
+  // Whichever of these changes, their sum does: the echo's time, the inversion time, the flip angle
+  // and the tube's voltage.
+  const double contrast = decimal({0x18, 0x81}) + scope.binary<double>({0x18, 0x9082}) +
+                          decimal({0x18, 0x82}) + decimal({0x18, 0x1314}) + decimal({0x18, 0x60});
   const double marks[first_worded_mark] = {
       decimal({0x20, 0x100}) + scope.binary<uint32_t>({0x20, 0x9128}), // the temporal position
       scope.binary<float>({0x20, 0x9241}),                             // the heart's phase
@@ -42,14 +46,16 @@ PhaseWords read_phase(const FrameScope &scope, const DicomFile &file, hb_slice &
       decimal({0x20, 0x12}),                                           // the acquisition
       scope.binary<uint16_t>({0x20, 0x9156}),                          // the frame's
       decimal({0x18, 0x86}),                                           // the echo
-      decimal({0x18, 0x81}) + scope.binary<double>({0x18, 0x9082}),    // its time
-      scope.binary<double>({0x18, 0x9087}),                            // the b-value
-      decimal({0x20, 0x9056}),                                         // the stack
+      contrast,
+      scope.binary<double>({0x18, 0x9087}), // the b-value
+      decimal({0x20, 0x9056}),              // the stack
       file.frames > 1 ? instance.value_or(0) : 0};
   std::copy(std::begin(marks), std::end(marks), slice.marks);
 
   const std::string stamp = names_of({scope.text({0x18, 0x9074}), scope.text({0x08, 0x2a})});
   const bool has_stamp = stamp.size() > 8;
+  const std::string acquired = scope.text({0x08, 0x32});
+  const std::string time = acquired.empty() ? scope.text({0x08, 0x33}) : acquired;
   const Tag dimensions(0x20, 0x9157);
   const double clocks[HB_SLICE_CLOCKS - 1] = {
       scope.binary<uint32_t>(dimensions, 0),
@@ -60,7 +66,7 @@ PhaseWords read_phase(const FrameScope &scope, const DicomFile &file, hb_slice &
       decimal({0x18, 0x1060}) + scope.binary<double>({0x20, 0x9153}), // since the trigger
       decimal({0x54, 0x1300}),                                        // a PET frame's time
       moment_of(has_stamp ? stamp.substr(0, 8) : scope.text({0x08, 0x22}), 8),
-      moment_of(has_stamp ? stamp.substr(8) : scope.text({0x08, 0x32}), 6),
+      moment_of(has_stamp ? stamp.substr(8) : time, 6),
       scope.binary<uint16_t>({0x54, 0x1330}), // a PET slice's index
       static_cast<double>(slice.number)};
   std::copy(std::begin(clocks), std::end(clocks), slice.clocks);

@@ -135,7 +135,7 @@ const Format *format_of(Path path, Reader &io) {
 }
 
 void check_header_fits(Path path, const Format &format) {
-  if (std::filesystem::file_size(path) < format.header_bytes) {
+  if (std::filesystem::file_size(path) < format.header_bytes && read_text(path, 2) != "\x1f\x8b") {
     throw Refusal(short_header);
   }
 }

@@ -6,6 +6,16 @@
 
 namespace io {
 
+void list_largest_first(std::vector<Segment> &segments, const std::vector<hb_region> &regions) {
+  std::map<int64_t, int64_t> voxels;
+  for (const hb_region &region : regions) {
+    voxels[region.value] = region.voxels;
+  }
+  std::stable_sort(segments.begin(), segments.end(), [&](const Segment &one, const Segment &other) {
+    return voxels[one.label] > voxels[other.label];
+  });
+}
+
 MaskSet::MaskSet(itk::HauberkContext &context, size_t most) : context_(context) {
   itk::HauberkCall call(&context_);
   hb_mask_set *made = nullptr;
@@ -36,6 +46,9 @@ Image MaskSet::join(std::vector<Segment> segments) {
   }
   std::sort(segments.begin(), segments.end(),
             [](const Segment &one, const Segment &other) { return one.label < other.label; });
+  if (layers.count > 1) {
+    list_largest_first(segments, regions);
+  }
   image.segments = std::move(segments);
   return image;
 }

@@ -7,6 +7,10 @@
 
 namespace io {
 
+// For segments whose order means nothing. The last wins where they overlap, and a tumour must not
+// lose to the body.
+void list_largest_first(std::vector<Segment> &segments, const std::vector<hb_region> &regions);
+
 class MaskSet {
 public:
   MaskSet(itk::HauberkContext &context, size_t most);

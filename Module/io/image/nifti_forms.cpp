@@ -108,7 +108,7 @@ double distance_from(const Form &form, double unit, const hb_grid &grid) {
                                                                                        : 0;
 }
 
-NiftiForms fresh_forms(const hb_grid &grid) {
+NiftiForms nearest_forms(const hb_grid &grid) {
   NiftiForms forms{NIFTI_XFORM_SCANNER_ANAT, NIFTI_XFORM_SCANNER_ANAT, NIFTI_UNITS_MM};
   const Form form = form_of(grid);
   mat44 matrix{};
@@ -125,7 +125,12 @@ NiftiForms fresh_forms(const hb_grid &grid) {
                          nullptr, nullptr, &turn[3]);
   std::copy_n(turn, 3, forms.quaternion);
   forms.pixdim[0] = turn[3];
-  if (shear_of(form) > rounding_tolerance && distance_from(qform_of(forms), 1, grid) > 0) {
+  return forms;
+}
+
+NiftiForms fresh_forms(const hb_grid &grid) {
+  const NiftiForms forms = nearest_forms(grid);
+  if (shear_of(form_of(grid)) > rounding_tolerance && distance_from(qform_of(forms), 1, grid) > 0) {
     throw std::runtime_error("the grid is sheared, which NIfTI would straighten; write .nrrd");
   }
   return forms;
@@ -185,6 +190,17 @@ NiftiForms forms_on(const hb_grid &grid, const NiftiForms *input) {
       forms.offset[row] += is_moved ? qform[row][axis] * first[axis] : 0;
       forms.rows[row][3] += is_moved ? input->rows[row][axis] * first[axis] : 0;
       forms.rows[row][axis] *= scale;
+    }
+  }
+  // ITK opens no file whose only form is sheared, however slightly.
+  if (forms.qform_code <= 0 && forms.sform_code > 0 && millimetres(forms) == 1 &&
+      shear_of(sform_of(forms)) > rounding_tolerance / 2) {
+    if (const NiftiForms square = nearest_forms(grid);
+        distance_from(qform_of(square), 1, grid) == 0) {
+      forms.qform_code = forms.sform_code;
+      std::copy_n(square.pixdim, 4, forms.pixdim);
+      std::copy_n(square.quaternion, 3, forms.quaternion);
+      std::copy_n(square.offset, 3, forms.offset);
     }
   }
   return forms;

@@ -80,6 +80,27 @@ bool take_header(Path path, const Row &row, TableLayout &layout) {
   return true;
 }
 
+// As pandas calls columns that have no names. With no empty cell before it for the index, this is
+// a point if the next one too is in whole numbers.
+bool take_numbered_header(const Row &row, Rows rest, TableLayout &layout) {
+  const size_t first = row.at(0).empty() ? 1 : 0;
+  if (row.cells.size() != first + 3 || row.at(first) != "0" || row.at(first + 1) != "1" ||
+      row.at(first + 2) != "2") {
+    return false;
+  }
+  const auto has_point = [](const Cell &cell) { return cell.text.find('.') != cell.text.npos; };
+  if (Row next; first == 0 && !(rest.next(next) &&
+                                std::any_of(next.cells.begin(), next.cells.end(), has_point))) {
+    return false;
+  }
+  layout.columns = {first, first + 1, first + 2};
+  layout.names = {"x", "y", "z"};
+  layout.names.insert(layout.names.begin(), first, "label");
+  layout.has_header = true;
+  layout.last_heading = row.line;
+  return true;
+}
+
 // With no header, there must be three columns of numbers, after any that counts the rows.
 void take_bare_columns(Path path, const Row &first, Rows rest, TableLayout &layout) {
   std::vector<size_t> columns;
@@ -229,7 +250,7 @@ TableLayout find_layout(Path path, std::string_view text) {
   if (row.cells.empty()) {
     throw FileFailure(path, "holds no points: no line has three numbers, or names x, y and z");
   }
-  if (!layout.has_header) {
+  if (!layout.has_header && !take_numbered_header(row, rows, layout)) {
     check_bare_titles(path, titles, row, layout);
     take_bare_columns(path, row, rows, layout);
   }

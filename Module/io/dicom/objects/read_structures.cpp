@@ -1,5 +1,6 @@
 // An RTSTRUCT lists its regions of interest (ROIs) in one sequence, and their contours in another.
 #include "characters.h"
+#include "io/image/mask_set.h"
 #include "io/image/segments.h"
 #include "io/text.h"
 #include "readers.h"
@@ -117,18 +118,6 @@ public:
 private:
   std::map<std::string, std::string> names_;
 };
-
-// Their order means nothing, and the last wins where they overlap. A tumour must not lose to the
-// body.
-void list_largest_first(std::vector<Segment> &segments, const std::vector<hb_region> &regions) {
-  std::map<int64_t, int64_t> voxels;
-  for (const hb_region &region : regions) {
-    voxels[region.value] = region.voxels;
-  }
-  std::stable_sort(segments.begin(), segments.end(), [&](const Segment &one, const Segment &other) {
-    return voxels[one.label] > voxels[other.label];
-  });
-}
 
 } // namespace
 
