@@ -119,8 +119,7 @@ static bool numbers_show_hole(const stack_gaps *gaps, int64_t index) {
   const double after = gap_at(gaps, index + 1 < gaps->count ? index + 1 : index - 1);
   const double each = gap_at(gaps, index) / strides;
   const double least = HB_MIN(before, after); // the lost slice may be where the step changes
-  return gap_at(gaps, index) >= 1.2 * least && each >= 0.6 * least &&
-         each <= 1.2 * HB_MAX(before, after);
+  return gap_at(gaps, index) >= 1.2 * least && each >= 0.6 * least;
 }
 
 // Whether a slice at the gap is thicker than `step`'s slices, and thick enough to fill it.
@@ -163,8 +162,8 @@ static bool steps_show_hole(const stack_gaps *gaps, int64_t first) {
   return is_even_around && (is_multiple || !is_counted || ratio > certain_hole);
 }
 
-// Whether one slice is left between two holes, each of whole steps. That is too short a run to be
-// a change of step.
+// Whether one slice is left between two holes of whole steps, of which one lacks a single slice.
+// That is too short a run to be a change of step.
 static bool starts_two_holes(const stack_gaps *gaps, int64_t first) {
   const int64_t narrow = first > 0 ? first - 1 : 2;
   const double step = gap_at(gaps, narrow);
@@ -179,7 +178,7 @@ static bool starts_two_holes(const stack_gaps *gaps, int64_t first) {
       return false;
     }
   }
-  return true;
+  return HB_MIN(gap_at(gaps, first), gap_at(gaps, first + 1)) < 2.5 * step;
 }
 
 // The nearest gap that is narrower than a hole.

@@ -45,6 +45,8 @@ struct hb_surface {
 
 HB_EXTERN hb_status hb_place_field(hb_context *context, const hb_grid *grid, hb_iso_field *field);
 
+HB_EXTERN hb_status hb_suit_iso_to_mask(hb_context *context, const hb_volume *volume, double *iso);
+
 // Sizes the field and the cubes for the surface's slices, with no arrays yet.
 HB_EXTERN void hb_lay_out_slab(hb_surface *surface);
 

@@ -98,6 +98,11 @@ static hb_status count(hb_context *context, const hb_volume *volume,
   HB_TRY(hb_volume_check(context, volume, "the volume"));
   const int64_t *size = volume->grid.size;
   HB_TRY(check_options(context, &options, size[2]));
+  if (options.slice_count == size[2]) { // a slab may not read the rest
+    hb_stage(context, 0, 0);
+    HB_TRY(hb_suit_iso_to_mask(context, volume, &options.iso));
+    hb_stage(context, 0, 1);
+  }
 
   hb_surface *surface = NULL;
   HB_SCRATCH(context, HB_MEMORY_HOST, surface, 1);

@@ -173,7 +173,9 @@ protected:
     const T most = std::numeric_limits<T>::max();
     SCOPED_TRACE(pixel_of<T>());
     const auto image = drawn_from<T>({least, 0, 1, 2, 100, most}, {67, 3, 2}, 1);
-    for (const double iso : {-DBL_MAX, -0.5, 0.0, 0.25, 2.0, 127.5, 255.0, 255.5, 4e9, 1e30}) {
+    // With no negative value, this is a label image, which 0 would not mesh.
+    for (const double iso :
+         {-DBL_MAX, -0.5, least < 0 ? 0 : 0.5, 0.25, 2.0, 127.5, 255.0, 255.5, 4e9, 1e30}) {
       expect_promises(image, iso);
     }
     expect_promises(image, static_cast<double>(most));

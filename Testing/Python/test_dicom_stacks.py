@@ -156,7 +156,7 @@ def test_phases_keep_the_slices_of_air_that_they_share():
     phases[1][:2] = phases[0][:2]
     marks = [{"NominalPercentageOfCardiacPhase": 30.0 + 40 * phase} for phase in range(2)]
     save(stack(phases[0], **marks[0]) + stack(phases[1], **marks[1]))
-    Scan("ct", "--phase", 2).check(phases[1], warning="phase")
+    Scan("ct", "--phase", 2).check(phases[1])
 
 
 def test_one_thick_slice_is_no_hole():

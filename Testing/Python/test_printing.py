@@ -156,6 +156,15 @@ def test_a_surface_stays_put_where_nothing_is_thin():
     assert np.allclose(plain.normals, thick.normals, atol=1e-3)
 
 
+@pytest.mark.parametrize(("value", "iso"), [(1, 0), (1, 1), (255, 0), (255, 1), (255, 255)])
+def test_a_mask_at_one_of_its_values_gives_its_own_surface(value, iso):
+    x, y, z = places((1, 1, 1))
+    ball = (x**2 + y**2 + z**2 < 50).astype(np.uint8)
+    with pytest.warns(hauberk.HauberkWarning, match="is a mask"):
+        mesh = hauberk.surface(value * ball, iso)
+    assert mesh.measure()[0] == pytest.approx(ball.sum(), 0.02)
+
+
 def test_specks_are_dropped_before_they_can_grow():
     mask = np.zeros((20, 20, 20), np.uint8)
     mask[4:12, 4:12, 4:12] = 1

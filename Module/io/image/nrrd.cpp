@@ -138,9 +138,10 @@ void place_by_directions(const Nrrd &header, const std::vector<unsigned> &axes, 
       step[row] = header.axis[axes[axis]].spaceDirection[row] * (mm > 0 ? mm : 1);
       grid.origin[row] = std::isnan(header.spaceOrigin[row]) ? 0 : header.spaceOrigin[row] * mm;
     }
-    grid.spacing[axis] = std::hypot(step[0], step[1], step[2]);
+    // Rounded as in ITK, so that the command and a program that reads through ITK give equal bits.
+    grid.spacing[axis] = std::sqrt(step[0] * step[0] + step[1] * step[1] + step[2] * step[2]);
     for (unsigned row = 0; row < 3 && grid.spacing[axis] > 0; ++row) {
-      grid.direction[3 * row + axis] = step[row] / grid.spacing[axis];
+      grid.direction[3 * row + axis] = step[row] * (1 / grid.spacing[axis]);
     }
   }
   // A picture in a space of three dimensions is one slice there, of no stated thickness.
@@ -291,6 +292,7 @@ void write_nrrd(Path path, const Output &output, const std::map<std::string, std
   const State state(nrrdIoStateNew(), nrrdIoStateNix);
   state->encoding = nrrdEncodingRaw;
   if (failed != 0 || nrrdSave(path.c_str(), header.get(), state.get()) != 0) {
+    state->dataFNArr->len = 0; // a failure has freed the data file's name already
     throw std::runtime_error(last_error());
   }
 }

@@ -159,6 +159,10 @@ void write_ply_table(const std::string &path, const PlyTable &table) {
         written->os = nullptr; // or the library deletes it
         vtkPLY::ply_close(written);
       });
+  for (int number = 0; number < file->nelems; ++number) { // which it frees, though it set neither
+    file->elems[number]->props = nullptr;
+    file->elems[number]->store_prop = nullptr;
+  }
   for (const std::string &comment : table.comments) {
     vtkPLY::ply_put_comment(file.get(), comment.c_str());
   }
