@@ -239,10 +239,11 @@ TEST_P(Surfaces, ASingleSliceIsASlabOrNothingWhenOpen) {
 }
 
 TEST_P(Surfaces, TiesKeepAMarginFromTheVoxel) {
-  expect_promises(one(), 1);
   auto distant = one();
+  distant.at(1, 1, 1) = 2; // at 1, a mask would be meshed between its values
+  expect_promises(distant, 2);
   distant.grid.origin[0] = 70000; // where a float's step is 1/128
-  const Mesh mesh = mesh_of(distant, 1);
+  const Mesh mesh = mesh_of(distant, 2);
   EXPECT_TRUE(is_sound(mesh));
   for (int64_t point = 0; point < mesh.point_count(); ++point) {
     const Vector arm = minus(mesh.point(point), {70001, 1, 1});
@@ -250,7 +251,7 @@ TEST_P(Surfaces, TiesKeepAMarginFromTheVoxel) {
   }
   EXPECT_TRUE(warnings.empty());
   distant.grid.origin[0] = 1e8;
-  EXPECT_EQ(mesh_of(distant, 1).triangle_count(), 8);
+  EXPECT_EQ(mesh_of(distant, 2).triangle_count(), 8);
   EXPECT_TRUE(warned("too small for float32"));
 }
 
