@@ -270,8 +270,8 @@ HB_SEARCH_FOLDS(HB_DECLARE_FOLD)
 #define HB_SEARCH_STEPS(X)                                                                         \
   X(hb_find_double)                                                                                \
   X(hb_mark_seam)                                                                                  \
-  X(hb_want_unproven) X(hb_search_point) X(hb_follow_move) X(hb_count_listed) X(hb_write_listed)   \
-      X(hb_search_entry)
+  X(hb_want_unproven)                                                                              \
+  X(hb_search_point) X(hb_follow_move) X(hb_count_listed) X(hb_write_listed) X(hb_search_entry)
 HB_SEARCH_STEPS(HB_DECLARE_MAP)
 
 #endif
