@@ -240,3 +240,21 @@ def test_the_command_prints_a_rib_cage_without_the_table(command, real_scan, tmp
     far = ndimage.distance_transform_edt(~patient, ct.GetSpacing()[::-1]) > 15
     assert (values[far] >= 120).sum() > 50
     assert not made[far].any()
+
+
+def test_the_readme_makes_a_rib_cage_of_a_dicom_folder(command, real_scan, root, tmp_path):
+    ct = sitk.ReadImage(real_scan("chest/CTChest4.nrrd"))
+    values = sitk.GetArrayFromImage(ct)
+    patient = sitk.GetArrayFromImage(hauberk.threshold(ct, body=True)) > 0
+    table = (values > -300) & ~ndimage.binary_dilation(patient, iterations=2)
+    assert table.sum() > 1000
+    dense = sitk.GetImageFromArray(np.where(table, 600, values).astype(np.int16))
+    dense.CopyInformation(ct)  # as on thin slices, which do not blur the table
+    sitk.WriteImage(dense, tmp_path / "chest.nrrd")
+    command("convert", "chest.nrrd", "chest-dicom/")
+    lines = (root / "README.md").read_text("utf-8").splitlines()
+    words = next(line for line in lines if "hauberk surface" in line).split()[1:]
+    ribs = command(*words)["surface_ml"]
+    bones = hauberk.surface(ct, 250).measure()[0] / 1000
+    assert 0.6 * bones < ribs < 1.05 * bones
+    assert command("surface", "chest-dicom", "all.stl", "--iso", 250)["surface_ml"] > 1.1 * bones

@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+from argparse import Namespace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,3 +105,19 @@ def test_a_file_that_itk_would_misread_needs_the_command(without_command, tmp_pa
     path.write_bytes(path.read_bytes().replace(b"encoding:", units))
     with pytest.raises(ValueError, match="hauberk command"):
         read(path)
+
+
+def test_the_viewer_loads_a_zip_and_named_labels(with_command, command, real_scan, tmp_path):
+    from trame_slicer.core import SlicerApp
+
+    from hauberk_slicer.nodes import read_volume
+    from hauberk_viewer import files
+
+    scan = Path(shutil.make_archive(tmp_path / "disc", "zip", real_scan("abdomen-dicom/ct")))
+    labels = real_scan("abdomen-dicom/labels.nii.gz")
+    options = Namespace(scan=scan, segmentation=labels, series=None, phase=None, spacing=None)
+    app = SlicerApp()
+    assert read_volume(files.load_scan(app, options)).array.shape == (20, 512, 512)
+    found = files.load_segmentation(app, options).GetSegmentation()
+    names = [found.GetNthSegment(n).GetName() for n in range(found.GetNumberOfSegments())]
+    assert names == [label["name"] for label in command("info", labels)["labels"]]
