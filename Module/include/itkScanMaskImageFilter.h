@@ -49,7 +49,13 @@ protected:
 
   /** The inputs may lie on different grids, and every step needs them whole. */
   void VerifyInputInformation() const override {}
-  void GenerateInputRequestedRegion() override { ProcessObject::GenerateInputRequestedRegion(); }
+  void GenerateInputRequestedRegion() override {
+    for (const auto &input : this->GetInputs()) {
+      if (input) {
+        input->SetRequestedRegionToLargestPossibleRegion();
+      }
+    }
+  }
   void EnlargeOutputRequestedRegion(DataObject *output) override {
     output->SetRequestedRegionToLargestPossibleRegion();
   }

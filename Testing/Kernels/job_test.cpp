@@ -56,7 +56,7 @@ TEST_P(Job, AMaskIsFilledBeforeItsSmallPiecesGo) {
   Image<uint8_t> mask(scan.grid);
   const hb_volume from = scan.view();
   const hb_volume to = mask.view();
-  hb_mask_options options{sizeof options, 10, 60, false, 9, 2, true, 26.5};
+  hb_mask_options options{sizeof options, 10, 60, false, 9, 2, true, 26.5, false, nullptr, 0, 0};
   int64_t voxels = 0;
   ok(hb_make_mask(context(), &from, &options, &to, &voxels));
   EXPECT_EQ(voxels, 27);

@@ -55,9 +55,10 @@ SurfaceMaker mesh_layer(const Arguments &arguments, Session &session, const Imag
   hb_finish_options finish = arguments.finish;
   finish.decimate = 0; // so that it is timed apart, and the layers share the budget
   finish.triangles = 0;
-  std::optional<SurfaceMaker> surface;
-  session.stage("surface", arguments.input,
-                [&](HauberkCall &call) { surface.emplace(call, layer.volume, options); });
+  std::unique_ptr<SurfaceMaker> surface;
+  session.stage("surface", arguments.input, [&](HauberkCall &call) {
+    surface = std::make_unique<SurfaceMaker>(call, layer.volume, options);
+  });
   session.stage(finish.smooth > 0 ? "smooth" : "surface", arguments.input, [&](HauberkCall &call) {
     surface->Write(call, finish, true);
     session.report.add_device(hb_context_last_device(call.Get()));

@@ -66,8 +66,11 @@ std::string spell_label_table(const std::vector<Segment> &segments) {
     std::string name = segment.name;
     std::replace_if(name.begin(), name.end(), [](unsigned char c) { return c < ' '; }, ' ');
     text << "<Label Key=\"" << std::to_string(segment.label) << '"';
-    for (size_t part = 0; segment.colour && part < segment.colour->size(); ++part) {
-      text << format(R"( %s="%.9g")", primaries[part], (*segment.colour)[part]);
+    if (const std::optional<Colour> &colour = segment.colour) {
+      const char *const *primary = primaries;
+      for (const double part : *colour) {
+        text << format(R"( %s="%.9g")", *primary++, part);
+      }
     }
     text << R"( Alpha="1">)";
     vtkXMLUtilities::EncodeString(name.c_str(), VTK_ENCODING_UTF_8, text, VTK_ENCODING_UTF_8, 1);
