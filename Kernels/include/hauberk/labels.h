@@ -2,8 +2,8 @@
 // channel for each class. These functions work on the CPU, on volumes in host memory.
 //
 // Wherever the library takes a label image, a value within HB_LABEL_TOLERANCE of a whole number is
-// that number. One negative number beside the labels, such as -1, is background. With two, or with
-// the air or padding of a CT, the image is a scan.
+// that number. NaN is background, as is one negative number beside the labels, such as -1. With
+// two, or with the air or padding of a CT, the image is a scan.
 #ifndef HAUBERK_LABELS_H
 #define HAUBERK_LABELS_H
 
