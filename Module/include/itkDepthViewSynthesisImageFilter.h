@@ -1,6 +1,7 @@
 #ifndef itkDepthViewSynthesisImageFilter_h
 #define itkDepthViewSynthesisImageFilter_h
 
+#include "itkHauberkPipeline.h"
 #include "itkHauberkVolume.h"
 #include "itkImageToImageFilter.h"
 #include "itkRGBAPixel.h"
@@ -142,13 +143,7 @@ protected:
   }
 
   /** Any pixel may move to any other, so nothing is streamed. */
-  void GenerateInputRequestedRegion() override {
-    for (const auto &input : this->GetInputs()) {
-      if (input) {
-        input->SetRequestedRegionToLargestPossibleRegion();
-      }
-    }
-  }
+  void GenerateInputRequestedRegion() override { hauberk::RequestWholeInputs(*this); }
   void EnlargeOutputRequestedRegion(DataObject *output) override {
     output->SetRequestedRegionToLargestPossibleRegion();
   }

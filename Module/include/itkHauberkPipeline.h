@@ -19,6 +19,9 @@ Hauberk_EXPORT void UpdateWhole(const DataObject *data);
 /** Lets the sources of a filter's inputs find out whether they have changed. */
 Hauberk_EXPORT void UpdateInputInformation(ProcessObject &filter);
 
+/** Asks for all of each of a filter's inputs. */
+Hauberk_EXPORT void RequestWholeInputs(ProcessObject &filter);
+
 /** \class SideSource
  * \brief The source of one further output of a filter, which is thus updated on its own. It is out
  * of date whenever the filter is.

@@ -2,6 +2,7 @@
 #define itkScanMaskImageFilter_h
 
 #include "itkHauberkMending.h"
+#include "itkHauberkPipeline.h"
 #include "itkImageToImageFilter.h"
 
 namespace itk {
@@ -49,13 +50,7 @@ protected:
 
   /** The inputs may lie on different grids, and every step needs them whole. */
   void VerifyInputInformation() const override {}
-  void GenerateInputRequestedRegion() override {
-    for (const auto &input : this->GetInputs()) {
-      if (input) {
-        input->SetRequestedRegionToLargestPossibleRegion();
-      }
-    }
-  }
+  void GenerateInputRequestedRegion() override { hauberk::RequestWholeInputs(*this); }
   void EnlargeOutputRequestedRegion(DataObject *output) override {
     output->SetRequestedRegionToLargestPossibleRegion();
   }

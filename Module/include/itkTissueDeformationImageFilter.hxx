@@ -198,11 +198,7 @@ void TissueDeformationImageFilter<TIn, TOut, TLabels, TControls>::GenerateOutput
 
 template <typename TIn, typename TOut, typename TLabels, typename TControls>
 void TissueDeformationImageFilter<TIn, TOut, TLabels, TControls>::GenerateInputRequestedRegion() {
-  for (const DataObject::Pointer &input : this->GetInputs()) {
-    if (input) {
-      input->SetRequestedRegionToLargestPossibleRegion();
-    }
-  }
+  hauberk::RequestWholeInputs(*this);
 }
 
 template <typename TIn, typename TOut, typename TLabels, typename TControls>

@@ -38,6 +38,14 @@ void UpdateWhole(const DataObject *data) {
   }
 }
 
+void RequestWholeInputs(ProcessObject &filter) {
+  for (const DataObject::Pointer &input : filter.GetInputs()) {
+    if (input) {
+      input->SetRequestedRegionToLargestPossibleRegion();
+    }
+  }
+}
+
 void UpdateInputInformation(ProcessObject &filter) {
   for (const DataObject::Pointer &input : filter.GetInputs()) {
     if (input) {

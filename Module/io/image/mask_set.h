@@ -5,7 +5,14 @@
 
 #include <hauberk/labels.h>
 
+#include <functional>
+
 namespace io {
+
+// Gives each segment a region, whose value is its label, and has `lay` put those into layers.
+Image lay_segments(itk::HauberkContext &context, std::vector<Segment> segments,
+                   std::vector<hb_region> &regions,
+                   const std::function<hb_status(hb_context *, hb_layers *)> &lay);
 
 // For segments whose order means nothing. The last wins where they overlap, and a tumour must not
 // lose to the body.

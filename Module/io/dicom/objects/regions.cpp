@@ -1,8 +1,7 @@
 #include "regions.h"
 
 #include "io/dicom/study.h"
-
-#include "itkHauberkContext.h"
+#include "io/image/mask_set.h"
 
 #include <algorithm>
 
@@ -35,26 +34,11 @@ Image draw_segments(itk::HauberkContext &context, std::vector<Segment> segments,
     backdrop.slices = slices.data();
     backdrop.slice_count = static_cast<int64_t>(scan->study->slices.size());
   }
-  regions.assign(segments.size(), {});
-  for (size_t number = 0; number < segments.size(); ++number) {
-    regions[number].value = segments[number].value = segments[number].label;
-  }
-  hb_layers layers{};
-  itk::HauberkCall call(&context);
-  call.Check(draw(call.Get(), scan != nullptr ? &backdrop : nullptr, regions.data(),
-                  static_cast<int>(regions.size()), &layers));
-  Image image;
-  image.storage.reset(layers.volume.data,
-                      [owner = itk::HauberkContext::Pointer(&context)](void *data) {
-                        hb_release(itk::HauberkCall(owner).Get(), data);
+  return lay_segments(context, std::move(segments), regions,
+                      [&](hb_context *own, hb_layers *layers) {
+                        return draw(own, scan != nullptr ? &backdrop : nullptr, regions.data(),
+                                    static_cast<int>(regions.size()), layers);
                       });
-  image.volume = layers.volume;
-  image.layers = static_cast<unsigned>(layers.count);
-  for (size_t number = 0; number < segments.size(); ++number) {
-    segments[number].layer = static_cast<unsigned>(regions[number].layer);
-  }
-  image.segments = std::move(segments);
-  return image;
 }
 
 } // namespace io
