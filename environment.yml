@@ -8,6 +8,7 @@ dependencies:
   - vtk-io-ffmpeg=9.7.0 # find_package(VTK) fails without it
   - liblzma-devel=5.8 # or VTK links the system's copy
   - libarchive=3.8
+  - isa-l=2.32
   - cli11=2.7
   - nlohmann_json=3.12
   - gtest=1.18

@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
+find_library(isal_library isal REQUIRED)
 
 # FindIconv would settle for the C library's, though a prefix's iconv.h hides that one.
 find_library(iconv_library iconv)
@@ -33,7 +34,7 @@ target_include_directories(hauberk PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(hauberk SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(hauberk PRIVATE
   Hauberk::itk CLI11::CLI11 LibArchive::LibArchive nlohmann_json::nlohmann_json Threads::Threads
-  $<$<BOOL:${iconv_library}>:${iconv_library}> ${ITK_LIBRARIES} ${VTK_LIBRARIES})
+  ${isal_library} $<$<BOOL:${iconv_library}>:${iconv_library}> ${ITK_LIBRARIES} ${VTK_LIBRARIES})
 set_target_properties(hauberk PROPERTIES
   INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR} INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS hauberk)
