@@ -173,8 +173,13 @@ static hb_status resample(running *run) {
   HB_TRY(hb_body_output_grid(run->body, &run->resident, &options, grid));
   options.keep_grid = true; // it has been found
   LASTING(job->deformed.data, hb_volume_bytes(&job->deformed));
-  hb_stage(context, 0.05, 0.4);
+  hb_stage(context, 0.05, run->options.keep_body ? 1 : 0.4);
   HB_TRY(hb_body_resample(run->body, &run->resident, &options, &job->deformed));
+  if (run->options.keep_body) {
+    job->body = run->body;
+    run->body = NULL;
+    return HB_OK;
+  }
   LASTING(job->transform, 3 * sizeof(float) * (size_t)hb_grid_voxels(grid));
   hb_stage(context, 0.4, 1);
   return hb_body_transform(run->body, grid, job->transform, HB_MEMORY_HOST);
@@ -202,7 +207,7 @@ static hb_status run_stages(running *run) {
     HB_TRY(hb_catch_up(run->context));
     *stages[i].ms = hb_now_ms() - start;
   }
-  job->device = hb_body_device(run->body);
+  job->device = hb_body_device(job->body != NULL ? job->body : run->body);
   return HB_OK;
 }
 
@@ -217,8 +222,9 @@ static hb_status run_job(hb_context *context, const hb_volume *scan, const hb_jo
   HB_TRY(hb_volume_check(context, scan, "the scan"));
   const hb_deform_options deformation = deformation_of(&run.options);
   HB_TRY(hb_load_deformation(context, &deformation, &run.deformation));
-  // A mask, the deformed scan, and a vector for each voxel, which a file's writer copies.
-  const size_t voxel_bytes = 1 + hb_pixel_size(scan->pixel) + 6 * sizeof(float);
+  // A mask, the deformed scan, and the surface's field or a vector that the caller may copy.
+  const size_t voxel_bytes =
+      1 + hb_pixel_size(scan->pixel) + (run.options.keep_body ? 1 : 6) * sizeof(float);
   HB_TRY(hb_check_room(context, HB_MEMORY_HOST,
                        (double)hb_grid_voxels(&scan->grid) * (double)voxel_bytes, "the job"));
   run.masks_body = run.options.lower == -HUGE_VAL && run.options.upper == HUGE_VAL;
@@ -251,6 +257,7 @@ void hb_job_destroy(hb_context *context, hb_job *job) {
   if (job == NULL) {
     return;
   }
+  hb_body_destroy(job->body);
   void *const buffers[] = {job->mask.data,
                            job->surface.points,
                            job->surface.normals,

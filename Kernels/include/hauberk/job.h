@@ -46,12 +46,13 @@ typedef struct hb_job_options {
   bool keep_grid;      // as in hb_resample_options
   size_t pull_size;    // lets a pull grow
   hb_model_name model;
+  bool keep_body; // in place of the transform, which is 12 bytes a voxel
 } hb_job_options;
 
 static inline hb_job_options hb_job_defaults(void) {
   const hb_job_options options = {
-      sizeof(hb_job_options), -HUGE_VAL,    HUGE_VAL, NULL, 0, HB_AUTO_SWEEPS, 0, false,
-      sizeof(hb_pull),        HB_MODEL_AUTO};
+      sizeof(hb_job_options), -HUGE_VAL,     HUGE_VAL, NULL, 0, HB_AUTO_SWEEPS, 0, false,
+      sizeof(hb_pull),        HB_MODEL_AUTO, false};
   return options;
 }
 
@@ -75,6 +76,7 @@ typedef struct hb_job {
   char preset[32];  // as hb_body_preset() gives it
   double tissue_ml; // as hb_body_tissue_volumes() gives them
   double fixed_ml;
+  hb_body *body; // with `keep_body`, for hb_body_compact_transform() or any other output
 } hb_job;
 
 // Thresholds a scan, meshes the mask, and deforms both under hb_choose_materials()'s materials.

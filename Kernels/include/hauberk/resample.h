@@ -68,4 +68,18 @@ HB_API hb_status hb_body_resample(hb_body *body, const hb_volume *image,
 HB_API hb_status hb_body_transform(hb_body *body, const hb_grid *grid, float *vectors,
                                    hb_memory memory);
 
+// In millimetres.
+#define HB_TRANSFORM_TOLERANCE 0.1
+
+// Takes the vectors of some slices of the compact transform, whose whole grid is `compact`. They
+// are in host memory, and last until it returns. False cancels the call.
+typedef bool (*hb_transform_sink)(void *user, const hb_grid *compact, int64_t first_slice,
+                                  int64_t slice_count, const float *vectors);
+
+// The same transform on a part of `grid`, or a coarser one, whose slices go to `sink` in order. At
+// each voxel of `grid` it is within HB_TRANSFORM_TOLERANCE of hb_body_transform()'s, whether it is
+// interpolated linearly or cubically, and taken to be zero or constant beyond its own grid.
+HB_API hb_status hb_body_compact_transform(hb_body *body, const hb_grid *grid,
+                                           hb_transform_sink sink, void *user);
+
 #endif
