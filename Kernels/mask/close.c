@@ -6,6 +6,7 @@
 #include "mask/distance.h"
 #include "mask/mend.h"
 #include "mask/peel.h"
+#include "math/geometry.h"
 #include "runtime/pixel.h"
 
 static hb_status close_gaps(hb_context *context, const hb_volume *mask, double gap_mm) {

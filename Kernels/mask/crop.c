@@ -1,6 +1,5 @@
 #include "mask/crop.h"
 
-#include <math.h>
 #include <string.h>
 
 #define ROWS_IN_TURN 256
@@ -10,13 +9,6 @@ typedef struct crop_pass {
   uint8_t *mask;
   hb_box *bounds; // of each slice
 } crop_pass;
-
-void hb_grid_steps(const hb_grid *grid, double steps[3]) {
-  for (int axis = 0; axis < 3; ++axis) {
-    const double *column = grid->direction + axis;
-    steps[axis] = grid->spacing[axis] * hypot(hypot(column[0], column[3]), column[6]);
-  }
-}
 
 static void bound_slices(void *data, int64_t begin, int64_t end, int worker) {
   (void)worker;

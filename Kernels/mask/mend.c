@@ -3,6 +3,7 @@
 #include "mask/bits.h"
 #include "mask/crop.h"
 #include "mask/match.h"
+#include "math/geometry.h"
 #include "runtime/pixel.h"
 
 #include <math.h>

@@ -8,6 +8,7 @@
 #include "mask/middles.h"
 
 #include "mask/peel.h"
+#include "math/geometry.h"
 
 #include <math.h>
 #include <stdlib.h>

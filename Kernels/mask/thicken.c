@@ -1,6 +1,7 @@
 // Giving a mask a least wall: a ball of that width is laid round the middle of all that is thinner.
 #include "mask/mend.h"
 #include "mask/middles.h"
+#include "math/geometry.h"
 #include "runtime/pixel.h"
 
 #include <math.h>

@@ -4,6 +4,8 @@
 
 #include "runtime/parallel.h"
 
+#include <limits.h>
+
 typedef struct hb_box {
   int from[3];
   int to[3]; // one past the last
@@ -40,6 +42,32 @@ HB_SHARED hb_box hb_box_overlap(const hb_box *a, const hb_box *b) {
     both.to[axis] = HB_MIN(a->to[axis], b->to[axis]);
   }
   return both;
+}
+
+// An empty box that the next two can grow.
+#define HB_NO_BOX {{INT_MAX, INT_MAX, INT_MAX}, {0, 0, 0}}
+
+HB_SHARED hb_box hb_box_join(const hb_box *a, const hb_box *b) {
+  hb_box either;
+  for (int axis = 0; axis < 3; ++axis) {
+    either.from[axis] = HB_MIN(a->from[axis], b->from[axis]);
+    either.to[axis] = HB_MAX(a->to[axis], b->to[axis]);
+  }
+  return either;
+}
+
+HB_SHARED void hb_box_add(hb_box *box, const int voxel[3]) {
+  const hb_box one = {{voxel[0], voxel[1], voxel[2]}, {voxel[0] + 1, voxel[1] + 1, voxel[2] + 1}};
+  *box = hb_box_join(box, &one);
+}
+
+HB_SHARED hb_box hb_box_widen(const hb_box *box, const int margin[3]) {
+  hb_box wider;
+  for (int axis = 0; axis < 3; ++axis) {
+    wider.from[axis] = box->from[axis] - margin[axis];
+    wider.to[axis] = box->to[axis] + margin[axis];
+  }
+  return wider;
 }
 
 HB_SHARED int64_t hb_voxel_index(const int size[3], const int voxel[3]) {

@@ -119,3 +119,10 @@ hb_status hb_grid_check(hb_context *context, const hb_grid *grid) {
   }
   return HB_OK;
 }
+
+void hb_grid_steps(const hb_grid *grid, double steps[3]) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const double *column = grid->direction + axis;
+    steps[axis] = grid->spacing[axis] * hypot(hypot(column[0], column[3]), column[6]);
+  }
+}

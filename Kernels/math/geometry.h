@@ -23,6 +23,9 @@ HB_EXTERN double hb_affine_determinant(const hb_affine *map);
 // One voxel's volume in millilitres.
 HB_EXTERN double hb_voxel_ml(const hb_grid *grid);
 
+// The distance between neighbouring voxels along each axis, in mm.
+HB_EXTERN void hb_grid_steps(const hb_grid *grid, double steps[3]);
+
 // `from` and `to` must not overlap.
 HB_SHARED void hb_affine_vector(const hb_affine *map, const double from[3], double to[3]) {
   for (int row = 0; row < 3; ++row) {

@@ -5,6 +5,7 @@
 #include "hauberk/threshold.h"
 #include "mask/crop.h"
 #include "mask/mend.h"
+#include "math/geometry.h"
 #include "runtime/pixel.h"
 #include "surface/state.h"
 
