@@ -11,6 +11,10 @@ if(NOT TARGET hauberk_kernels)
   add_subdirectory(../Kernels Kernels)
 endif()
 
+# Each library that is loaded costs time at the start, called or not.
+set(hauberk_link_only_needed
+  $<$<PLATFORM_ID:Linux>:LINKER:--as-needed> $<$<PLATFORM_ID:Darwin>:LINKER:-dead_strip_dylibs>)
+
 set(hauberk_vtk_components CommonCore CommonDataModel CommonExecutionModel)
 find_package(VTK 9.1 REQUIRED COMPONENTS ${hauberk_vtk_components})
 if(NOT ITK_SOURCE_DIR)

@@ -13,12 +13,12 @@ set(rare_modules)
 foreach(module ITKIOTIFF ITKIOJPEG ITKIOBMP MGHIO ITKIOGIPL ITKIOMINC ITKIOMRC ITKIOHDF5 ITKIOBioRad)
   if(module IN_LIST ITK_MODULES_ENABLED)
     list(APPEND rare_modules ${module})
-    set_property(SOURCE ../io/image/formats.cpp ../io/image/itk_files.cpp
+    set_property(SOURCE ../io/image/rare_formats.cpp ../io/image/rare_files.cpp
       APPEND PROPERTY COMPILE_DEFINITIONS WITH_${module})
   endif()
 endforeach()
 find_package(ITK REQUIRED COMPONENTS ${rare_modules}
-  ITKGDCM ITKHDF5 ITKIOGDCM ITKIOMeta ITKIOPNG ITKIOTransformHDF5 ITKIOVTK ITKNIFTI
+  ITKGDCM ITKHDF5 ITKIOMeta ITKIOPNG ITKIOTransformHDF5 ITKIOVTK ITKNIFTI
   ITKNrrdIO ITKPNG)
 
 # Most is templates that are slow to optimise, around no loop of its own.
@@ -29,12 +29,51 @@ list(FILTER plumbing EXCLUDE REGEX
 set_source_files_properties(${plumbing}
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 
-add_executable(hauberk ${sources})
-target_include_directories(hauberk PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(hauberk SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
-target_link_libraries(hauberk PRIVATE
-  Hauberk::itk CLI11::CLI11 LibArchive::LibArchive nlohmann_json::nlohmann_json Threads::Threads
-  ${isal_library} $<$<BOOL:${iconv_library}>:${iconv_library}> ${ITK_LIBRARIES} ${VTK_LIBRARIES})
-set_target_properties(hauberk PROPERTIES
-  INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR} INSTALL_RPATH_USE_LINK_PATH ON)
+# Each file is given every library, and keeps those that it calls.
+function(link_command target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+  target_link_libraries(${target} PRIVATE ${ARGN}
+    Hauberk::itk CLI11::CLI11 LibArchive::LibArchive nlohmann_json::nlohmann_json Threads::Threads
+    ${isal_library} $<$<BOOL:${iconv_library}>:${iconv_library}> ${ITK_LIBRARIES} ${VTK_LIBRARIES}
+    ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE ${hauberk_link_only_needed})
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+# Takes the sources whose names match out of `sources`, for a library of the command's own.
+function(add_part name pattern)
+  set(own ${sources})
+  list(FILTER own INCLUDE REGEX "/(parts/${name}|${pattern})[.]cpp$")
+  list(REMOVE_ITEM sources ${own})
+  set(sources ${sources} PARENT_SCOPE)
+  add_library(hauberk-${name} SHARED ${own})
+  link_command(hauberk-${name} ${ARGN})
+  set_target_properties(hauberk-${name} PROPERTIES
+    DEFINE_SYMBOL "" WINDOWS_EXPORT_ALL_SYMBOLS ON INSTALL_RPATH $ORIGIN)
+  target_link_options(hauberk-${name} PRIVATE
+    $<$<PLATFORM_ID:Linux>:LINKER:--no-undefined,-Bsymbolic-functions>)
+  add_dependencies(hauberk hauberk-${name})
+  install(TARGETS hauberk-${name} RUNTIME LIBRARY)
+endfunction()
+
+set(flags ${sources})
+list(FILTER flags INCLUDE REGEX "/(main|flags/[a-z]+_flags)[.]cpp$")
+list(REMOVE_ITEM sources ${flags})
+add_executable(hauberk ${flags})
+link_command(hauberk hauberk-core)
+set_target_properties(hauberk PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 install(TARGETS hauberk)
+
+# All but the core are loaded on first use; see io/parts.h.
+add_part(dicom "dicom_codecs|dicom/objects/[a-z_]+" hauberk-core)
+add_part(images "rare_formats|rare_files|picture_files|vti" hauberk-core)
+add_part(transforms "write_transform" hauberk-core)
+add_part(zip "archive|three_mf" hauberk-core)
+add_part(vtk "vtk_files|vtk_filters|ply|ply_table|label_table" hauberk-core)
+add_part(commands
+  "commands/(carried|deform|flock|neighbours|products|run|views)|(points|preview)/[a-z_]+|pictures"
+  hauberk-core hauberk-vtk)
+add_part(core ".*")
+set_property(SOURCE ../io/parts.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+  PART_PREFIX="${CMAKE_SHARED_LIBRARY_PREFIX}hauberk-" PART_SUFFIX="${CMAKE_SHARED_LIBRARY_SUFFIX}")

@@ -28,12 +28,6 @@ std::string name_of(archive_entry *entry, size_t number) {
 
 } // namespace
 
-bool is_archive(const std::string &path) {
-  char start[4] = {};
-  std::ifstream(path, std::ios::binary).read(start, sizeof start);
-  return std::memcmp(start, "PK\3\4", 4) == 0 || std::memcmp(start, "PK\5\6", 4) == 0;
-}
-
 void for_each_entry(const std::string &path,
                     const std::function<void(const std::string &, const ByteSource &)> &visit) {
   const std::unique_ptr<archive, int (*)(archive *)> owner(archive_read_new(), archive_read_free);

@@ -6,8 +6,6 @@
 
 namespace io {
 
-bool is_archive(const std::string &path);
-
 // Calls `visit` for each regular file in turn. A damaged entry is noticed only when all of it has
 // been read. Refuses an archive that claims more than deflate can hold.
 void for_each_entry(const std::string &path,

@@ -2,10 +2,8 @@
 
 #include "text.h"
 
-#include <vtkXMLUtilities.h>
 #include <vtk_utf8.h>
 
-#include <sstream>
 #include <string_view>
 
 namespace io {
@@ -65,11 +63,15 @@ std::string for_header(const std::string &text, size_t most) {
 }
 
 std::string for_xml(const std::string &text) {
-  std::ostringstream spelled;
-  const std::string legal =
-      escape(text, std::string::npos, not_a_letter, {"\xEF\xBF\xBE", "\xEF\xBF\xBF"});
-  vtkXMLUtilities::EncodeString(legal.c_str(), VTK_ENCODING_UTF_8, spelled, VTK_ENCODING_UTF_8, 1);
-  return spelled.str();
+  constexpr std::string_view marks = "&\"'<>";
+  constexpr const char *entities[] = {"&amp;", "&quot;", "&apos;", "&lt;", "&gt;"};
+  std::string spelled;
+  for (const char byte :
+       escape(text, std::string::npos, not_a_letter, {"\xEF\xBF\xBE", "\xEF\xBF\xBF"})) {
+    const size_t mark = marks.find(byte);
+    spelled += mark == std::string::npos ? std::string(1, byte) : entities[mark];
+  }
+  return spelled;
 }
 
 std::string for_array_name(const std::string &text) {

@@ -2,8 +2,10 @@
 
 #include "text.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <vector>
 
 namespace io {
 
@@ -14,6 +16,10 @@ inline std::string extension_of(Path path) {
   const std::filesystem::path name = lower_case(std::filesystem::path(path).filename().string());
   return (name.extension() == ".gz" ? name.stem().extension().string() : "") +
          name.extension().string();
+}
+
+inline bool has_extension(Path path, const std::vector<std::string> &extensions) {
+  return std::count(extensions.begin(), extensions.end(), extension_of(path)) > 0;
 }
 
 // Many writers stop in silence on a full disk. So this refuses a file that could not be any longer.

@@ -32,6 +32,7 @@ else()
   itk_module_add_library(Hauberk ${sources})
 endif()
 
+target_link_options(Hauberk PRIVATE ${hauberk_link_only_needed})
 target_compile_features(Hauberk PUBLIC cxx_std_17)
 target_link_libraries(Hauberk LINK_PUBLIC hauberk_kernels ${VTK_LIBRARIES})
 # No voxel is touched here, and ITK's templates take far longer to compile at higher levels.

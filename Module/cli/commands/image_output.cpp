@@ -1,6 +1,7 @@
 #include "image_output.h"
 
 #include "io/dicom/objects/writers.h"
+#include "io/parts.h"
 
 namespace cli {
 namespace {
@@ -29,7 +30,8 @@ void put_series(Session &session, Outputs &outputs, Path folder, const hb_volume
     outputs.write(path, [&](Path file) { write_text(file, bytes); });
   };
   const NewSeries series{made + std::string(" by Hauberk"), outputs.number_of_set(folder), write};
-  blaming(folder, [&] { write_series(session.context(), series, volume, scan, remarks); });
+  blaming(folder,
+          [&] { IN_PART(dicom, write_series)(session.context(), series, volume, scan, remarks); });
 }
 
 } // namespace
@@ -68,12 +70,12 @@ void check_image(Session &session, Path path, Content /*content*/, const Image &
   const Image &scan = names_a_seg(path) ? session.scan() : source_of(session, like);
   blaming(path, [&] {
     if (names_a_seg(path)) {
-      check_segmentation_source(scan);
+      IN_PART(dicom, check_segmentation_source)(scan);
     } else {
-      check_series_source(scan);
-      check_series_folder(path, scan);
+      IN_PART(dicom, check_series_source)(scan);
+      IN_PART(dicom, check_series_folder)(path, scan);
     }
-    check_dicom_grid(like.volume.grid);
+    IN_PART(dicom, check_dicom_grid)(like.volume.grid);
   });
 }
 
@@ -87,8 +89,8 @@ void put_image(Session &session, Outputs &outputs, Path path, Content content,
     }
     outputs.write(path, [&](Path file) {
       if (names_a_seg(path)) {
-        write_segmentation(session.context(), file, volume, like, session.scan(),
-                           content == Content::binary_labels, remarks);
+        IN_PART(dicom, write_segmentation)(session.context(), file, volume, like, session.scan(),
+                                           content == Content::binary_labels, remarks);
       } else if (content == Content::labels) {
         write_labels(file, volume, like);
       } else {

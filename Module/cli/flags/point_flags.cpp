@@ -1,5 +1,6 @@
 // The flags of `flock` and `neighbours`.
 #include "flags.h"
+#include "io/parts.h"
 #include "io/text.h"
 
 namespace cli {
@@ -45,7 +46,7 @@ void declare_flock(CLI::App &app, Arguments &arguments) {
         for (int axis = 0; axis < 2 && arguments.ras; ++axis) {
           asked.options.heading[axis] = 0 - asked.options.heading[axis];
         }
-        flock(arguments);
+        IN_PART(commands, flock)(arguments);
       });
   command.add_option("POINTS", arguments.input, points_file);
   command.add_option("OUT", arguments.output, "A .vtp or .vtk file, or a .pvd time series");
@@ -67,7 +68,7 @@ void declare_flock(CLI::App &app, Arguments &arguments) {
 void declare_points(CLI::App &app, Arguments &arguments) {
   declare_flock(app, arguments);
   CLI::App &command = add_command(app, "neighbours", "Find the exact nearest points", arguments,
-                                  [&] { neighbours(arguments); });
+                                  [&] { IN_PART(commands, neighbours)(arguments); });
   command.add_option("POINTS", arguments.input, points_file)->required();
   command.add_option("OUT", arguments.output, "The queries as .vtp or .vtk, or a .csv table")
       ->required();

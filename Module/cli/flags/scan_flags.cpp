@@ -1,5 +1,6 @@
 // The flags of the subcommands that work on scans.
 #include "flags.h"
+#include "io/parts.h"
 
 namespace cli {
 namespace {
@@ -231,7 +232,8 @@ void add_products(CLI::App &command, Typed &typed, Arguments &arguments) {
 void declare_scans(CLI::App &app, Arguments &arguments) {
   const auto kept = std::make_shared<Typed>(); // by the subcommands, for as long as they last
   Typed &typed = *kept;
-  const auto add = [&](const char *name, const char *about, void (*action)(const Arguments &)) {
+  const auto add = [&](const char *name, const char *about,
+                       const std::function<void(const Arguments &)> &action) {
     CLI::App &command = add_command(app, name, about, arguments, [kept, action, &arguments] {
       interpret(*kept, arguments);
       action(arguments);
@@ -282,14 +284,15 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
   add_scan(*command, arguments);
   add_meshing(*command, typed, arguments);
 
-  command = add("deform", "Pull, press, load or cut tissue", deform);
+  command = add("deform", "Pull, press, load or cut tissue", IN_PART(commands, deform));
   command->add_option("IN", arguments.input, scan)->required();
   add_pulls(*command, typed, arguments);
   add_tissue(*command, typed, arguments);
   add_loads(*command, typed, arguments);
   add_products(*command, typed, arguments);
 
-  command = add("run", "Threshold, mesh and deform a CT, and draw the result", run);
+  command =
+      add("run", "Threshold, mesh and deform a CT, and draw the result", IN_PART(commands, run));
   command->add_option("CT", arguments.input, scan)->required();
   command->add_option("--out", arguments.output, "The folder for the results")->required();
   add_bounds(*command, arguments);

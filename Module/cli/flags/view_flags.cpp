@@ -1,5 +1,6 @@
 // The flags of `views`.
 #include "flags.h"
+#include "io/parts.h"
 
 namespace cli {
 namespace {
@@ -41,7 +42,7 @@ void declare_views(CLI::App &app, Arguments &arguments) {
         if (asked.left_map.empty()) {
           throw WrongCall("views needs --left-disparity, or --cameras and --left-depth");
         }
-        views(arguments);
+        IN_PART(commands, views)(arguments);
       });
   command.add_option("OUT", arguments.output, "A .png file for --at, and otherwise a folder")
       ->required();

@@ -3,6 +3,7 @@
 #include "io/dicom/objects/objects.h"
 #include "io/dicom/objects/writers.h"
 #include "io/names.h"
+#include "io/parts.h"
 #include "io/seal.h"
 #include "messages.h"
 
@@ -167,7 +168,7 @@ void Outputs::replace_series(const std::string &folder) {
       throw WrongCall(file + ": the output would replace an input");
     }
     if (is_slice ? !fs::is_regular_file(entry.symlink_status()) || !is_sealed(file)
-                 : entry.is_regular_file() && series_of_image(file)) {
+                 : entry.is_regular_file() && IN_PART(dicom, series_of_image)(file)) {
       throw FileFailure(folder, "holds " + for_terminal(entry.path().filename().string()) +
                                     ", which is no slice as Hauberk wrote it; a series needs a "
                                     "folder with no other");

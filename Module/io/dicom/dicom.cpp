@@ -3,6 +3,7 @@
 #include "dicom_directory.h"
 #include "dicom_volume.h"
 #include "io/archive.h"
+#include "io/parts.h"
 #include "io/text.h"
 #include "objects/objects.h"
 #include "tags.h"
@@ -10,6 +11,7 @@
 #include "itkHauberkContext.h"
 
 #include <filesystem>
+#include <fstream>
 
 namespace io {
 namespace {
@@ -18,6 +20,12 @@ namespace fs = std::filesystem;
 using Refusal = std::runtime_error;
 using Kind = DicomFile::Kind;
 using Files = std::vector<DicomFile>;
+
+bool is_archive(const std::string &path) {
+  char start[4] = {};
+  std::ifstream(path, std::ios::binary).read(start, sizeof start);
+  return std::memcmp(start, "PK\3\4", 4) == 0 || std::memcmp(start, "PK\5\6", 4) == 0;
+}
 
 const DicomFile *first_of_kind(const Files &files, Kind kind) {
   const auto found = std::find_if(files.begin(), files.end(),
@@ -64,7 +72,7 @@ struct Reader {
     }
     std::optional<Image> image;
     shelf.visit(1, {file.index}, [&](size_t, const Shelf::Open &open) {
-      image = read_dicom_object(context, open(), how, remarks);
+      image = IN_PART(dicom, read_dicom_object)(context, open(), how, remarks);
     });
     if (!image) {
       throw Refusal("was changed while it was read");
@@ -127,7 +135,7 @@ struct Reader {
     const Shelf shelf = Shelf::of_archive(path);
     const Files files = describe_dicom(threads, shelf);
     if (files.empty()) {
-      throw Refusal("is a zip with no DICOM files, but " + describe_archive(path) +
+      throw Refusal("is a zip with no DICOM files, but " + IN_PART(zip, describe_archive)(path) +
                     "; unpack it first");
     }
     return read_shelf(shelf, files);

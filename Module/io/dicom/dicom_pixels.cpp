@@ -3,6 +3,7 @@
 #include "dicom_codecs.h"
 #include "io/failure.h"
 #include "io/image/stored_voxels.h"
+#include "io/parts.h"
 #include "io/workers.h"
 
 #include <cstring>
@@ -73,7 +74,8 @@ void decode_frame(const DicomFrame &frame, const PackedFrame &packed, const Plan
                   size_t plane) {
   const auto width = static_cast<size_t>(packed.sample_bytes);
   std::string narrow(width == planes.width ? 0 : planes.pixels * width, '\0');
-  if (!decode(*frame.file, packed, narrow.empty() ? planes.at(plane) : narrow.data())) {
+  if (!IN_PART(dicom, decode)(*frame.file, packed,
+                              narrow.empty() ? planes.at(plane) : narrow.data())) {
     throw Refusal(frame.name + " is damaged: its compressed pixels cannot be decoded");
   }
   if (!narrow.empty()) {
@@ -136,7 +138,7 @@ Image read_stored(itk::HauberkContext &context, int threads, const std::string &
     all[place->second].planes[frames[plane].index] = plane;
   }
   for_files(threads, shelf, all, true, [](Wanted &wanted, DicomStream &stream) {
-    wanted.packed = packed_frames(*wanted.file, stream);
+    wanted.packed = IN_PART(dicom, packed_frames)(*wanted.file, stream);
   });
 
   const hb_pixel word = word_of(frames);

@@ -1,6 +1,7 @@
 #include "dicom_shelf.h"
 
 #include "io/archive.h"
+#include "io/parts.h"
 #include "io/workers.h"
 
 #include <filesystem>
@@ -38,7 +39,7 @@ Shelf Shelf::of_folder(const std::string &folder, bool with_inner_folders) {
 Shelf Shelf::of_archive(const std::string &path) {
   Shelf shelf = of_files(path, {});
   shelf.is_archive_ = true;
-  for_each_entry(
+  IN_PART(zip, for_each_entry)(
       path, [&](const std::string &name, const ByteSource &) { shelf.names_.push_back(name); });
   return shelf;
 }
@@ -58,7 +59,7 @@ void Shelf::visit(int threads, const std::vector<size_t> &files, const Visit &vi
   const size_t shares = std::min(static_cast<size_t>(threads), files.size());
   in_parallel(threads, shares, [&](size_t share) {
     size_t entry = 0;
-    for_each_entry(path_, [&](const std::string &, const ByteSource &bytes) {
+    IN_PART(zip, for_each_entry)(path_, [&](const std::string &, const ByteSource &bytes) {
       if (const size_t which = which_of.at(entry++); which != SIZE_MAX && which % shares == share) {
         visit(which, [&] { return bytes; });
       }

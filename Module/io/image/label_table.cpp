@@ -33,9 +33,6 @@ std::optional<Colour> colour_of(vtkXMLDataElement &entry) {
 std::vector<Segment> read_label_table(const std::string &extension,
                                       std::vector<std::string> &remarks) {
   std::vector<Segment> segments;
-  if (extension.find("<LabelTable") == std::string::npos) {
-    return segments;
-  }
   const VtkFaults quiet(nullptr);
   const auto root = vtkSmartPointer<vtkXMLDataElement>::Take(
       vtkXMLUtilities::ReadElementFromString(extension.c_str()));

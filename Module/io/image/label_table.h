@@ -5,7 +5,7 @@
 
 namespace io {
 
-// Nothing for an extension of another kind. A damaged table adds a remark.
+// From an extension that has the element LabelTable. A damaged table adds a remark.
 std::vector<Segment> read_label_table(const std::string &extension,
                                       std::vector<std::string> &remarks);
 

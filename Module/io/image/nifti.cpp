@@ -1,27 +1,22 @@
 #include "nifti.h"
 
 #include "image_io.h"
-#include "io/mesh/vtk_faults.h"
+#include "io/parts.h"
 #include "io/paths.h"
 #include "label_table.h"
 #include "nifti_forms.h"
+#include "nifti_header.h"
 #include "stored_voxels.h"
 
 #include "itkHauberkContext.h"
-#include "nifti1_io.h"
 
 #include <hauberk/labels.h>
-
-#include <vtkNIFTIImageHeader.h>
-#include <vtkNIFTIImageReader.h>
-#include <vtkNew.h>
 
 #include <cmath>
 
 namespace io {
 namespace {
 
-using Header = vtkNIFTIImageHeader;
 using Stream = std::shared_ptr<znzptr>;
 
 bool is_packed(Path path) { return lower_case(path.substr(path.rfind('.'))) == ".gz"; }
@@ -45,56 +40,19 @@ struct Storage {
   double intercept = 0;
 };
 
-// A header starts with its size, which also shows its byte order.
-vtkSmartPointer<Header> read_header(Path path, int &size, bool &swapped) {
-  const Stream file = open_stream(path);
-  std::array<int32_t, Header::NIFTI2HeaderSize / 4> words{};
-  const size_t bytes = znzread(words.data(), 1, sizeof words, file.get());
-  const auto is_size = [&] {
-    return words[0] == Header::NIFTI1HeaderSize || words[0] == Header::NIFTI2HeaderSize;
-  };
-  swapped = !is_size();
-  nifti_swap_4bytes(swapped ? 1 : 0, words.data());
-  if (bytes >= 4 && bytes <= sizeof words && !is_size()) {
-    throw Refusal("is no NIfTI file");
-  }
-  if (bytes > sizeof words || bytes < std::max<size_t>(words[0], 4)) {
-    throw Refusal(short_header);
-  }
-  const VtkFaults quiet(nullptr); // of pixel types, which are judged below
-  vtkNew<vtkNIFTIImageReader> reader;
-  reader->SetFileName(path.c_str());
-  reader->UpdateInformation();
-  Header &header = *reader->GetNIFTIHeader();
-  bool valid = header.GetDim(0) >= 1 && header.GetDim(0) <= 7;
-  for (int axis = 1; valid && axis <= header.GetDim(0); ++axis) {
-    valid = header.GetDim(axis) >= (axis <= 3 ? 1 : 0) && header.GetDim(axis) <= INT32_MAX;
-  }
-  if (!valid) {
-    throw Refusal("is damaged: its header gives no valid size");
-  }
-  if (header.GetIntentCode() / 100 == 30) {
-    throw Refusal("is a CIFTI file, which holds a table and no image");
-  }
-  size = words[0];
-  return &header;
-}
-
-void place(const Opening &opening, Header &header, ImageFile &file) {
-  NiftiForms forms{header.GetQFormCode(),
-                   header.GetSFormCode(),
-                   XYZT_TO_SPACE(header.GetXYZTUnits()),
-                   {header.GetPixDim(0) < 0 ? -1. : 1., 1, 1, 1},
-                   {header.GetQuaternB(), header.GetQuaternC(), header.GetQuaternD()},
-                   {header.GetQOffsetX(), header.GetQOffsetY(), header.GetQOffsetZ()}};
-  header.GetSRowX(forms.rows[0]);
-  header.GetSRowY(forms.rows[1]);
-  header.GetSRowZ(forms.rows[2]);
-  const int dimension = static_cast<int>(std::min<int64_t>(header.GetDim(0), 3));
+void place(const Opening &opening, const NiftiHeader &header, ImageFile &file) {
+  NiftiForms forms{header.qform_code,
+                   header.sform_code,
+                   XYZT_TO_SPACE(header.xyzt_units),
+                   {header.pixdim[0] < 0 ? -1. : 1., 1, 1, 1},
+                   {header.quatern[0], header.quatern[1], header.quatern[2]},
+                   {header.qoffset[0], header.qoffset[1], header.qoffset[2]}};
+  std::memcpy(forms.rows, header.srow, sizeof header.srow);
+  const int dimension = static_cast<int>(std::min<int64_t>(header.dim[0], 3));
   int64_t size[3] = {1, 1, 1};
   for (int axis = 0; axis < dimension; ++axis) {
-    const double spacing = header.GetPixDim(axis + 1);
-    size[axis] = header.GetDim(axis + 1);
+    const double spacing = header.pixdim[axis + 1];
+    size[axis] = header.dim[axis + 1];
     file.states_spacing[axis] = spacing != 0 && std::isfinite(spacing);
     forms.pixdim[axis + 1] = file.states_spacing[axis] ? spacing : 1;
   }
@@ -104,19 +62,19 @@ void place(const Opening &opening, Header &header, ImageFile &file) {
 }
 
 // Colours count as bytes.
-hb_pixel count_volumes(Header &header, ImageFile &file) {
-  for (int axis = 4; axis <= header.GetDim(0); ++axis) {
-    if (header.GetDim(axis) > 1 && file.count > 1) {
+hb_pixel count_volumes(const NiftiHeader &header, ImageFile &file) {
+  for (int axis = 4; axis <= header.dim[0]; ++axis) {
+    if (header.dim[axis] > 1 && file.count > 1) {
       throw Refusal(format("is a %dD image with several values for each of its %d volumes, which "
                            "cannot be read; extract one volume",
-                           static_cast<int>(header.GetDim(0)), static_cast<int>(file.count)));
+                           static_cast<int>(header.dim[0]), static_cast<int>(file.count)));
     }
-    if (header.GetDim(axis) > 1) {
-      file.count = header.GetDim(axis);
+    if (header.dim[axis] > 1) {
+      file.count = header.dim[axis];
       file.several = axis == 4 ? Several::volumes : Several::values;
     }
   }
-  const int type = header.GetDataType();
+  const int type = header.datatype;
   if ((type == DT_RGB24 || type == DT_RGBA32) && file.count == 1) {
     file.count = type == DT_RGB24 ? 3 : 4;
     file.several = Several::colours;
@@ -144,8 +102,9 @@ std::vector<Segment> read_table(const Storage &storage, int header_bytes,
       break;
     }
     std::string text(opening[0] - 8, '\0');
-    if (znzread(text.data(), 1, text.size(), file.get()) == text.size()) {
-      table = read_label_table(text, remarks);
+    if (znzread(text.data(), 1, text.size(), file.get()) == text.size() &&
+        text.find("<LabelTable") != std::string::npos) {
+      table = IN_PART(vtk, read_label_table)(text, remarks);
     }
   }
   return table;
@@ -204,12 +163,15 @@ std::optional<NiftiFiles> nifti_files(Path path) {
 
 ImageFile open_nifti(const Opening &opening, const NiftiFiles &files) {
   Storage storage{files.voxels};
-  int header_bytes = 0;
-  const auto header = read_header(files.header, header_bytes, storage.swapped);
+  std::string start(nifti2_header_bytes, '\0');
+  const size_t bytes = znzread(start.data(), 1, start.size(), open_stream(files.header).get());
+  start.resize(bytes > start.size() ? 0 : bytes);
+  const NiftiHeader header = parse_nifti_header(start, storage.swapped);
+  const int header_bytes = header.sizeof_hdr;
   ImageFile file;
-  storage.pixel = count_volumes(*header, file);
-  place(opening, *header, file);
-  if (header->GetMagic()[0] != 'n') {
+  storage.pixel = count_volumes(header, file);
+  place(opening, header, file);
+  if (header.magic[0] != 'n') {
     opening.remarks.emplace_back("it is an Analyze file, which does not say how the patient lay");
   }
   if (!std::filesystem::exists(files.voxels)) {
@@ -219,8 +181,8 @@ ImageFile open_nifti(const Opening &opening, const NiftiFiles &files) {
   const auto finite_or = [](double value, double other) {
     return std::isfinite(value) && value != 0 ? value : other;
   };
-  storage.slope = finite_or(header->GetSclSlope(), 1);
-  storage.intercept = finite_or(header->GetSclInter(), 0);
+  storage.slope = finite_or(header.scl_slope, 1);
+  storage.intercept = finite_or(header.scl_inter, 0);
   const bool is_colour = file.several == Several::colours;
   const bool scaled = !is_colour && (storage.slope != 1 || storage.intercept != 0);
   file.pixel = scaled && storage.pixel != HB_FLOAT64 ? HB_FLOAT32 : storage.pixel;
@@ -230,7 +192,7 @@ ImageFile open_nifti(const Opening &opening, const NiftiFiles &files) {
            static_cast<double>(hb_pixel_size(type));
   };
   const bool is_one_file = files.header == files.voxels;
-  storage.start = std::max<int64_t>(header->GetVoxOffset(), is_one_file ? header_bytes : 0);
+  storage.start = std::max<int64_t>(header.vox_offset, is_one_file ? header_bytes : 0);
   const auto count = static_cast<double>(file.count);
   check_length(files.voxels, 0, is_packed(files.voxels) ? Packing::gzip : Packing::none,
                static_cast<double>(storage.start) + count * size(storage.pixel));

@@ -1,7 +1,6 @@
-// NIfTI-1, NIfTI-2 and Analyze files. VTK reads the header, since ITK's NIfTI library knows only
-// the first kind. The voxels are read here: ITK's reader fills a short file with zeros, may do the
-// same to NaN, and may take the voxels of a.nii for those of a.nii.gz; and VTK's reorders slices,
-// and reads every volume.
+// NIfTI-1, NIfTI-2 and Analyze files. ITK's reader fills a short file with zeros, may do the same
+// to NaN, and may take the voxels of a.nii for those of a.nii.gz; and VTK's reorders slices, and
+// reads every volume.
 #pragma once
 
 #include "image_file.h"

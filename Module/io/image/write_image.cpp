@@ -1,15 +1,14 @@
 // Writes images in the format that their name asks for. Nothing is compressed unless its name asks
 // for that too, since deflating a scan takes a hundred times as long as the kernels do.
 #include "image_io.h"
+#include "io/parts.h"
 #include "io/paths.h"
 #include "label_table.h"
 #include "nifti_forms.h"
 #include "nrrd.h"
 #include "write_nifti.h"
+#include "write_transform.h"
 
-#include "itkDisplacementFieldTransform.h"
-#include "itkHDF5TransformIO.h"
-#include "itkHauberkVolume.h"
 #include "itkMetaImageIO.h"
 
 namespace io {
@@ -91,7 +90,7 @@ void write_voxels(Path path, const Output &output, const Image &like,
       return !segment.name.empty() || segment.colour;
     });
     write_nifti(path, output, like.forms.get(), field == Field::transform,
-                is_named ? spell_label_table(segments) : "");
+                is_named ? IN_PART(vtk, spell_label_table)(segments) : "");
     return;
   }
   std::map<std::string, std::string> fields = fields_of(segments, output);
@@ -113,22 +112,6 @@ void write_voxels(Path path, const Output &output, const Image &like,
     throw std::runtime_error("the disk may be full");
   }
   fs::rename(plain, path);
-}
-
-void write_transform(const std::string &path, const hb_grid &grid, float *vectors) {
-  using Transform = itk::DisplacementFieldTransform<float, 3>;
-  const auto field = Transform::DisplacementFieldType::New();
-  itk::hauberk::PlaceOnGrid(*field, grid);
-  field->GetPixelContainer()->SetImportPointer(reinterpret_cast<itk::Vector<float, 3> *>(vectors),
-                                               hb_grid_voxels(&grid));
-  const auto transform = Transform::New();
-  transform->SetDisplacementField(field);
-
-  const auto io = itk::HDF5TransformIOTemplate<float>::New();
-  itk::TransformIOBaseTemplate<float>::ConstTransformListType list{transform.GetPointer()};
-  io->SetTransformList(list);
-  io->SetFileName(path);
-  io->Write();
 }
 
 template <typename Write> void in_plain_words(Write write) {
@@ -179,7 +162,7 @@ void write_field(const std::string &path, const hb_grid &grid, float *vectors, F
                  const Image &like) {
   in_plain_words([&] {
     if (extension_of(path) == ".h5") {
-      write_transform(path, grid, vectors);
+      IN_PART(transforms, write_transform)(path, grid, vectors);
     } else {
       write_voxels(path, {{vectors, HB_MEMORY_HOST, HB_FLOAT32, grid}, Voxel::vector, 3, 3, true},
                    like, {}, kind);

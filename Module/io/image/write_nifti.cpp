@@ -3,12 +3,10 @@
 #include "io/paths.h"
 #include "nifti.h"
 #include "nifti_forms.h"
+#include "nifti_header.h"
 
 #include "itk_zlib.h"
 #include "nifti1_io.h"
-
-#include <vtkNIFTIImageHeader.h>
-#include <vtkNew.h>
 
 namespace io {
 namespace {
@@ -65,16 +63,10 @@ std::string spell_header(nifti_1_header header, const Output &output, size_t aft
     header.vox_offset = static_cast<float>(sizeof header + after);
     return {reinterpret_cast<const char *>(&header), sizeof header};
   }
-  // VTK converts the header, but has no way to set these fields.
-  constexpr int bytes = vtkNIFTIImageHeader::NIFTI2HeaderSize;
-  int64_t words[bytes / 8 + 1] = {};
-  const vtkNew<vtkNIFTIImageHeader> converter;
-  converter->SetHeader(&header);
-  converter->GetHeader(reinterpret_cast<nifti_2_header *>(words));
-  std::copy_n(sizes, 8, words + 2);
-  words[21] = static_cast<int64_t>(bytes + after);
-  return std::string(reinterpret_cast<const char *>(words), bytes)
-      .replace(4, 8, "n+2\0\r\n\032\n", 8);
+  NiftiHeader wide = widened(header);
+  std::copy_n(sizes, 8, wide.dim);
+  wide.vox_offset = static_cast<int64_t>(nifti2_header_bytes + after);
+  return {reinterpret_cast<const char *>(&wide), nifti2_header_bytes};
 }
 
 // The flag that says whether an extension follows, and the extension.

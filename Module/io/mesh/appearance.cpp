@@ -1,13 +1,14 @@
 #include "appearance.h"
 
 #include "io/machine.h"
+#include "io/parts.h"
 #include "io/text.h"
+#include "vtk_filters.h"
 
 #include <vtkCellData.h>
 #include <vtkFloatArray.h>
 #include <vtkNew.h>
 #include <vtkPointData.h>
-#include <vtkTriangleFilter.h>
 
 #include <numeric>
 
@@ -184,10 +185,7 @@ vtkSmartPointer<vtkPolyData> triangles_of(vtkPolyData &mesh) {
       (mesh.GetNumberOfPolys() == 0 || mesh.GetPolys()->IsHomogeneous() == 3)) {
     return &mesh;
   }
-  vtkNew<vtkTriangleFilter> filter;
-  filter->SetInputData(&mesh);
-  filter->Update();
-  return filter->GetOutput();
+  return IN_PART(vtk, triangulated)(mesh);
 }
 
 } // namespace io

@@ -2,6 +2,7 @@
 
 #include "appearance.h"
 #include "glb.h"
+#include "io/parts.h"
 #include "io/paths.h"
 #include "io/seal.h"
 #include "mesh_checks.h"
@@ -9,10 +10,10 @@
 #include "ply.h"
 #include "three_mf.h"
 #include "vtk_files.h"
+#include "vtk_filters.h"
 
 #include "itkHauberkPoints.h"
 
-#include <vtkAppendFilter.h>
 #include <vtkCellData.h>
 #include <vtkNew.h>
 #include <vtkPointData.h>
@@ -26,36 +27,34 @@ namespace io {
 namespace {
 
 void write_vtp(Path path, vtkPolyData &mesh, const MeshNotes &notes) {
-  write_xml(path, *split_at_seams(mesh), notes);
+  IN_PART(vtk, write_xml)(path, *split_at_seams(mesh), notes);
 }
 
 void write_vtu(Path path, vtkPolyData &mesh, const MeshNotes &notes) {
-  vtkNew<vtkAppendFilter> grid;
-  grid->AddInputData(split_at_seams(mesh));
-  grid->Update();
-  grid->GetOutput()->GetFieldData()->ShallowCopy(mesh.GetFieldData());
-  write_xml(path, *grid->GetOutput(), notes);
+  const auto grid = IN_PART(vtk, as_grid)(*split_at_seams(mesh));
+  grid->GetFieldData()->ShallowCopy(mesh.GetFieldData());
+  IN_PART(vtk, write_xml)(path, *grid, notes);
 }
 
 void write_polygons_vtk(Path path, vtkPolyData &mesh, const MeshNotes &notes) {
-  write_vtk(path, *split_at_seams(mesh), notes);
+  IN_PART(vtk, write_vtk)(path, *split_at_seams(mesh), notes);
 }
 
 struct Format {
-  Mesh (*read)(Path); // or null
-  void (*write)(Path, vtkPolyData &, const MeshNotes &);
-  void (*write_grid)(Path, vtkPointSet &, const MeshNotes &) = nullptr;
+  std::function<Mesh(Path)> read; // or null
+  std::function<void(Path, vtkPolyData &, const MeshNotes &)> write;
+  std::function<void(Path, vtkPointSet &, const MeshNotes &)> write_grid = nullptr;
 };
 
 const std::map<std::string, Format> &formats() {
   static const std::map<std::string, Format> all = {
-      {".vtp", {read_vtp, write_vtp}},
-      {".vtu", {read_vtu, write_vtu, write_xml}},
-      {".vtk", {read_vtk, write_polygons_vtk, write_vtk}},
-      {".stl", {read_stl, write_stl}},
-      {".ply", {read_ply, write_ply}},
+      {".vtp", {IN_PART(vtk, read_vtp), write_vtp}},
+      {".vtu", {IN_PART(vtk, read_vtu), write_vtu, IN_PART(vtk, write_xml)}},
+      {".vtk", {IN_PART(vtk, read_vtk), write_polygons_vtk, IN_PART(vtk, write_vtk)}},
+      {".stl", {IN_PART(vtk, read_stl), IN_PART(vtk, write_stl)}},
+      {".ply", {IN_PART(vtk, read_ply), IN_PART(vtk, write_ply)}},
       {".obj", {read_obj, write_obj}},
-      {".3mf", {nullptr, write_3mf}},
+      {".3mf", {nullptr, IN_PART(zip, write_3mf)}},
       {".glb", {nullptr, write_glb}}};
   return all;
 }
@@ -228,17 +227,17 @@ void write_mesh(Path path, vtkPolyData &mesh, Seal sealed) {
   if (sealed == Seal::yes) {
     seal(path);
     if (extension_of(path) == ".3mf") {
-      mend_sealed_3mf(path);
+      IN_PART(zip, mend_sealed_3mf)(path);
     }
   }
 }
 
 void write_mesh(Path path, const Mesh &mesh, const MeshNotes &notes) {
   const Format format = format_of(path);
-  if (mesh.obj && format.read == read_obj) {
+  if (mesh.obj && extension_of(path) == ".obj") {
     rewrite_obj(path, mesh, notes);
-  } else if (mesh.ply && format.read == read_ply) {
-    rewrite_ply(path, mesh, notes);
+  } else if (mesh.ply && extension_of(path) == ".ply") {
+    IN_PART(vtk, rewrite_ply)(path, mesh, notes);
   } else if (format.write_grid != nullptr && mesh.data->GetDataObjectType() != VTK_POLY_DATA) {
     format.write_grid(path, *mesh.data, notes);
   } else {
