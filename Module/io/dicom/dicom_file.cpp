@@ -68,8 +68,8 @@ std::string fault_of(const DicomFile &file, uint64_t size) {
   if (file.frames > most_frames) {
     return format("has %d frames, and the limit is %d", file.frames, most_frames);
   }
-  const bool is_packed = (file.bits == 1 || file.bits == 12) && !file.is_compressed();
-  if (!file.is_float && file.bits != 8 && file.bits != 16 && file.bits != 32 && !is_packed) {
+  const bool shares_bytes = (file.bits == 1 || file.bits == 12) && !file.is_compressed();
+  if (!file.is_float && file.bits != 8 && file.bits != 16 && file.bits != 32 && !shares_bytes) {
     return format("has pixels of %d bits, which cannot be read", file.bits);
   }
   return "";
@@ -126,6 +126,7 @@ std::vector<DicomFile> describe_dicom(int threads, const Shelf &shelf) {
         return;
       }
       file.content = stream.read(false);
+      file.is_packed = shelf.is_archive() || stream.is_deflated();
       describe(file, bytes.size);
       if (!stream.has_preamble() && file.kind != Kind::image &&
           file.content.storage_class.rfind("1.", 0) != 0) {

@@ -18,8 +18,9 @@ struct DicomFile { // NOLINT(bugprone-exception-escape): GDCM asserts by throwin
   int columns = 0;
   int rows = 0;
   int frames = 1;
-  int bits = 0;          // that each sample takes
-  bool is_opened = true; // or else it may not be DICOM at all
+  int bits = 0;           // that each sample takes
+  bool is_opened = true;  // or else it may not be DICOM at all
+  bool is_packed = false; // in a zip, or deflated: its length is a claim, and it has no short cuts
   bool is_float = false;
   bool is_colour = false;
   std::string fault; // why it cannot be used, if so

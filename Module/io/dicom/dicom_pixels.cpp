@@ -42,17 +42,24 @@ void widen(const std::string &bytes, size_t first, size_t bits, const Planes &pl
   }
 }
 
+bool is_big_endian(const DicomFile &file) {
+  return file.content.syntax == Syntax::ExplicitVRBigEndian ||
+         file.content.syntax == Syntax::ImplicitVRBigEndianPrivateGE;
+}
+
+bool lies_as_planes(const DicomFile &file, size_t width) {
+  return static_cast<size_t>(file.bits) == 8 * width && !is_big_endian(file);
+}
+
 void copy_plain(const Wanted &wanted, DicomStream &stream, const Planes &planes) {
   const DicomContent &content = wanted.file->content;
   const auto bits = static_cast<size_t>(wanted.file->bits);
-  const bool is_big_endian = content.syntax == Syntax::ExplicitVRBigEndian ||
-                             content.syntax == Syntax::ImplicitVRBigEndianPrivateGE;
   const auto extract = [&](uint64_t start, uint64_t count, char *into) {
     if (stream.extract(content.pixel_start + start, count, into) != count) {
       throw Refusal(too_short);
     }
   };
-  if (bits == 8 * planes.width && !is_big_endian) {
+  if (lies_as_planes(*wanted.file, planes.width)) {
     const size_t length = planes.pixels * planes.width;
     for (const auto &[frame, plane] : wanted.planes) {
       extract(static_cast<uint64_t>(frame) * length, length, planes.at(plane));
@@ -62,7 +69,7 @@ void copy_plain(const Wanted &wanted, DicomStream &stream, const Planes &planes)
   std::string bytes(content.pixel_length, '\0');
   extract(0, bytes.size(), bytes.data());
   const size_t swapped = std::max<size_t>(bits / 8, content.pixels_in_words ? 2 : 1);
-  for (size_t at = 0; is_big_endian && at + swapped <= bytes.size(); at += swapped) {
+  for (size_t at = 0; is_big_endian(*wanted.file) && at + swapped <= bytes.size(); at += swapped) {
     std::reverse(&bytes[at], &bytes[at + swapped]);
   }
   for (const auto &[frame, plane] : wanted.planes) {
@@ -124,27 +131,61 @@ void for_files(int threads, const Shelf &shelf, std::vector<Wanted> &all, bool c
   });
 }
 
+// Threads share a file of many frames, if each can go straight to its own.
+std::vector<Wanted> share_out(const std::vector<DicomFrame> &frames, size_t pixels, size_t width) {
+  constexpr size_t share_bytes = 1 << 23;
+  std::vector<Wanted> all;
+  std::map<const DicomFile *, size_t> places;
+  for (size_t plane = 0; plane < frames.size(); ++plane) {
+    const DicomFile &file = *frames[plane].file;
+    const auto [place, is_new] = places.emplace(&file, all.size());
+    if (is_new || (!file.is_compressed() && !file.is_packed && lies_as_planes(file, width) &&
+                   all[place->second].planes.size() * pixels * width >= share_bytes)) {
+      place->second = all.size();
+      all.push_back({&file, {}, {}});
+    }
+    all[place->second].planes[frames[plane].index] = plane;
+  }
+  return all;
+}
+
+// Refuses packed files that claim more than they hold, unless they claim little for their size.
+void check_claims(int threads, const Shelf &shelf, const std::vector<Wanted> &all) {
+  std::vector<Wanted> packed;
+  std::vector<size_t> indices;
+  double claimed = 0;
+  for (const Wanted &wanted : all) {
+    if (wanted.file->is_packed && !wanted.file->is_compressed() && !wanted.file->is_float) {
+      packed.push_back(wanted);
+      indices.push_back(wanted.file->index);
+      claimed += wanted.file->content.pixel_length;
+    }
+  }
+  if (is_in_proportion(claimed, shelf.stored_bytes(indices))) {
+    return;
+  }
+  for_files(threads, shelf, packed, false, [](Wanted &wanted, DicomStream &stream) {
+    const DicomContent &content = wanted.file->content;
+    if (char last = 0;
+        stream.extract(content.pixel_start + content.pixel_length - 1, 1, &last) == 0) {
+      throw Refusal(too_short);
+    }
+  });
+}
+
 } // namespace
 
 Image read_stored(itk::HauberkContext &context, int threads, const std::string &path,
                   const Shelf &shelf, const std::vector<DicomFrame> &frames, const hb_grid &grid) {
-  std::vector<Wanted> all;
-  std::map<const DicomFile *, size_t> places;
-  for (size_t plane = 0; plane < frames.size(); ++plane) {
-    const auto [place, is_new] = places.emplace(frames[plane].file, all.size());
-    if (is_new) {
-      all.push_back({frames[plane].file, {}, {}});
-    }
-    all[place->second].planes[frames[plane].index] = plane;
-  }
+  const hb_pixel word = word_of(frames);
+  const auto pixels = static_cast<size_t>(grid.size[0] * grid.size[1]);
+  std::vector<Wanted> all = share_out(frames, pixels, hb_pixel_size(word));
   for_files(threads, shelf, all, true, [](Wanted &wanted, DicomStream &stream) {
     wanted.packed = IN_PART(dicom, packed_frames)(*wanted.file, stream);
   });
-
-  const hb_pixel word = word_of(frames);
-  const auto pixels = static_cast<size_t>(grid.size[0] * grid.size[1]);
   check_voxels_fit(path, static_cast<double>(pixels * hb_pixel_size(word)) *
                              static_cast<double>(frames.size()));
+  check_claims(threads, shelf, all);
   Image stored = make_image(context, grid, word);
   const Planes planes{static_cast<char *>(stored.volume.data), pixels, hb_pixel_size(word)};
   for_files(threads, shelf, all, false, [&](Wanted &wanted, DicomStream &stream) {
@@ -157,11 +198,15 @@ Image read_stored(itk::HauberkContext &context, int threads, const std::string &
       floats_of(*wanted.file).copy(planes.at(plane), length, static_cast<size_t>(frame) * length);
     }
   });
+  std::vector<const PackedFrame *> packed(frames.size());
+  for (const Wanted &wanted : all) {
+    for (const auto &[frame, plane] : wanted.planes) {
+      packed[plane] = wanted.packed.empty() ? nullptr : &wanted.packed[static_cast<size_t>(frame)];
+    }
+  }
   in_parallel(threads, frames.size(), [&](size_t plane) {
-    const DicomFrame &frame = frames[plane];
-    if (frame.file->is_compressed()) {
-      const Wanted &wanted = all[places.at(frame.file)];
-      decode_frame(frame, wanted.packed[static_cast<size_t>(frame.index)], planes, plane);
+    if (packed[plane] != nullptr) {
+      decode_frame(frames[plane], *packed[plane], planes, plane);
     }
   });
   return stored;

@@ -44,6 +44,17 @@ Shelf Shelf::of_archive(const std::string &path) {
   return shelf;
 }
 
+double Shelf::stored_bytes(const std::vector<size_t> &files) const {
+  if (is_archive_) {
+    return static_cast<double>(fs::file_size(path_));
+  }
+  double bytes = 0;
+  for (const size_t file : files) {
+    bytes += static_cast<double>(fs::file_size(fs::path(path_) / names_[file]));
+  }
+  return bytes;
+}
+
 void Shelf::visit(int threads, const std::vector<size_t> &files, const Visit &visit) const {
   if (!is_archive_) {
     in_parallel(threads, files.size(), [&](size_t which) {

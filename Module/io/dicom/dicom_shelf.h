@@ -20,6 +20,9 @@ public:
   const std::vector<std::string> &names() const { return names_; }
   bool is_archive() const { return is_archive_; }
 
+  // What the files with these indices take on the disk; for a zip, what all do.
+  double stored_bytes(const std::vector<size_t> &files) const;
+
   // Visits the files with these indices, several at a time. `which` counts within `files`.
   void visit(int threads, const std::vector<size_t> &files, const Visit &visit) const;
 

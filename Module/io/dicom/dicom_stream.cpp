@@ -2,12 +2,12 @@
 
 #include "io/bytes.h"
 #include "io/image/stored_voxels.h"
+#include "io/inflater.h"
 #include "tags.h"
 
 #include <gdcmReader.h>
 #include <gdcmTrace.h>
 #include <hauberk/memory.h>
-#include <itk_zlib.h>
 
 #include <istream>
 #include <memory>
@@ -27,43 +27,6 @@ bool starts_with_element(const std::string &start) {
   return (start[0] == 2 || start[0] == 8) && start[1] == 0 && start[3] == 0 && start[7] == 0 &&
          (is_explicit || (start[5] == 0 && start[6] == 0));
 }
-
-class Inflater {
-public:
-  Inflater(std::string first, ByteSource rest) : packed_(std::move(first)), rest_(std::move(rest)) {
-    if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) {
-      throw std::bad_alloc();
-    }
-    offer();
-  }
-  Inflater(const Inflater &) = delete;
-  Inflater &operator=(const Inflater &) = delete;
-  ~Inflater() { inflateEnd(&stream_); }
-
-  size_t unpack(char *into, size_t count) {
-    stream_.next_out = reinterpret_cast<Bytef *>(into);
-    stream_.avail_out = static_cast<uInt>(count);
-    for (int status = Z_OK; status == Z_OK && stream_.avail_out > 0;) {
-      if (stream_.avail_in == 0) {
-        packed_.resize(1 << 16);
-        packed_.resize(rest_.read(packed_.data(), packed_.size()));
-        offer();
-      }
-      status = inflate(&stream_, Z_NO_FLUSH);
-    }
-    return count - stream_.avail_out;
-  }
-
-private:
-  void offer() {
-    stream_.next_in = reinterpret_cast<Bytef *>(packed_.data());
-    stream_.avail_in = static_cast<uInt>(packed_.size());
-  }
-
-  z_stream stream_{};
-  std::string packed_;
-  ByteSource rest_;
-};
 
 } // namespace
 
@@ -106,10 +69,11 @@ void DicomStream::read_meta() {
       named_syntax_ = syntax;
     }
   } else if (syntax == Syntax::DeflatedExplicitVRLittleEndian) {
-    const auto inflater = std::make_shared<Inflater>(held_.substr(at_), source_);
-    source_ = unpacked_bytes(
-        source_.size * static_cast<uint64_t>(most_deflation),
-        [inflater](char *into, size_t count) { return inflater->unpack(into, count); });
+    const auto inflater =
+        std::make_shared<Inflater>(Wrapper::none, source_, std::string_view(held_).substr(at_));
+    source_ = {source_.size * static_cast<uint64_t>(most_deflation),
+               [inflater](char *into, uint64_t count) { return inflater->read(into, count); }};
+    is_deflated_ = true;
     held_.clear();
   }
 }

@@ -39,6 +39,7 @@ public:
   // By its first bytes. Without a preamble, this is a guess.
   bool is_dicom() const { return is_dicom_; }
   bool has_preamble() const { return has_preamble_; }
+  bool is_deflated() const { return is_deflated_; }
 
   // Up to the pixels, or with them. Plain pixels that the file is too short for are damage.
   DicomContent read(bool with_pixels);
@@ -70,6 +71,7 @@ private:
   std::optional<gdcm::TransferSyntax> named_syntax_; // by a meta group that was taken off
   bool is_dicom_ = false;
   bool has_preamble_ = false;
+  bool is_deflated_ = false;
   bool ended_before_tag_ = false;
   std::exception_ptr failure_; // of the source, which GDCM would swallow
 };

@@ -65,16 +65,4 @@ double values_of(const itk::ImageIOBase &io) {
   return values;
 }
 
-void rescale(const hb_volume &from, double slope, double intercept, const hb_volume &to) {
-  const int64_t count = hb_grid_voxels(&from.grid);
-  for (int64_t voxel = 0; voxel < count; ++voxel) {
-    const double value = voxel_of(from, voxel) * slope + intercept;
-    if (to.pixel == HB_FLOAT32) {
-      static_cast<float *>(to.data)[voxel] = static_cast<float>(value);
-    } else {
-      static_cast<double *>(to.data)[voxel] = value;
-    }
-  }
-}
-
 } // namespace io

@@ -24,9 +24,6 @@ hb_grid grid_of(const itk::ImageIOBase &io);
 // How many the header claims, which may be more than an integer holds.
 double values_of(const itk::ImageIOBase &io);
 
-// `to` holds floats or doubles, and may be `from`.
-void rescale(const hb_volume &from, double slope, double intercept, const hb_volume &to);
-
 // In the order of hb_pixel.
 inline constexpr itk::IOComponentEnum component_types[] = {
     itk::IOComponentEnum::UCHAR,     itk::IOComponentEnum::CHAR,     itk::IOComponentEnum::USHORT,

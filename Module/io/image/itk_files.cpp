@@ -3,6 +3,7 @@
 #include "image_io.h"
 #include "io/paths.h"
 #include "stored_voxels.h"
+#include "voxel_file.h"
 
 #include "itkMetaImageIO.h"
 
@@ -50,6 +51,29 @@ Image load_twice(itk::HauberkContext &context, itk::ImageIOBase &io, const Image
 
 int64_t run_of(const itk::ImageIOBase &io, const ImageFile &file) {
   return io.GetNumberOfComponents() > 1 ? 1 : hb_grid_voxels(&file.grid);
+}
+
+// The reader would hold a compressed file whole, and take no notice of a fault in it.
+void read_directly(const Opening &opening, MetaHeader &header, const itk::ImageIOBase &io,
+                   ImageFile &file) {
+  const std::string &path = header.data_file;
+  const Packing packing = header.CompressedData() ? Packing::zlib : Packing::none;
+  check_length(path, header.start, packing, bytes_of(io));
+  check_voxels_fit(opening.path, bytes_of(io));
+  const auto size = static_cast<int64_t>(fs::file_size(path));
+  const MET_FieldRecordType *packed = header.stated("CompressedDataSize");
+  if (header.CompressedData() && packed != nullptr &&
+      packed->value[0] > static_cast<double>(size - header.start)) {
+    throw Refusal(too_short);
+  }
+  const bool is_at_end = header.HeaderSize() == -1 && !header.CompressedData();
+  const int64_t start = is_at_end ? size - static_cast<int64_t>(bytes_of(io)) : header.start;
+  const Coding coding{file.pixel, header.BinaryDataByteOrderMSB() != MET_SystemByteOrderMSB()};
+  file.read = in_turns(opening.context, file, run_of(io, file),
+                       [&context = opening.context, path, start, packing, coding, file] {
+                         return read_to_end(context, {path, start, packing}, 0, coding, file.grid,
+                                            file.count);
+                       });
 }
 
 } // namespace
@@ -112,10 +136,8 @@ ImageFile open_meta(const Opening &opening, itk::ImageIOBase &io) {
                            return load_twice(context, *held, file);
                          });
   } else if (fs::exists(header.data_file)) {
-    header.BinaryData()
-        ? check_length(header.data_file, header.start,
-                       header.CompressedData() ? Packing::zlib : Packing::none, bytes_of(io))
-        : check_numbers(header.data_file, header.start, values_of(io));
+    header.BinaryData() ? read_directly(opening, header, io, file)
+                        : check_numbers(header.data_file, header.start, values_of(io));
   } else if (!fs::exists(header.data_file + ".gz")) { // which the reader finds by itself
     throw Refusal("its voxels are missing: there is no " + header.data_file);
   }

@@ -4,6 +4,7 @@
 #include "io/paths.h"
 #include "segments.h"
 #include "stored_voxels.h"
+#include "voxel_file.h"
 
 #include "NrrdIO.h"
 
@@ -62,10 +63,15 @@ Described describe(Path path) {
   return found;
 }
 
+bool is_one_file(const Described &found) {
+  return found.state->dataFNFormat == nullptr && found.files.size() == 1 &&
+         fs::is_regular_file(found.files[0]);
+}
+
 // Of several files, the library reports one that is short.
 void check_stored(const Described &found, double values, double bytes) {
   const NrrdEncoding *encoding = found.state->encoding;
-  if (found.files.size() != 1 || !fs::is_regular_file(found.files[0])) {
+  if (!is_one_file(found)) {
     return;
   }
   if (encoding == nrrdEncodingAscii) {
@@ -188,8 +194,18 @@ std::map<std::string, std::string> segment_fields(const Nrrd &header) {
   return fields;
 }
 
-// The library reads into voxels that it is given, if they have the right size.
-Image load(itk::HauberkContext &context, Path path, const ImageFile &file, int64_t count) {
+// The library is left with text, and with voxels in several files or behind skipped bytes. It reads
+// into voxels that it is given, if they have the right size.
+Image load(itk::HauberkContext &context, Path path, const Described &found, const ImageFile &file) {
+  const NrrdIoState &state = *found.state;
+  const bool is_gzip = state.encoding == nrrdEncodingGzip && state.byteSkip == 0;
+  if ((is_gzip || state.encoding == nrrdEncodingRaw) && is_one_file(found)) {
+    const bool swapped = state.endian != airEndianUnknown && state.endian != airMyEndian();
+    return read_to_end(context,
+                       {found.files[0], found.start, is_gzip ? Packing::gzip : Packing::none}, 0,
+                       {file.pixel, swapped}, file.grid, file.count);
+  }
+  const int64_t count = file.count;
   Image image = make_image(context, file.grid, file.pixel, static_cast<unsigned>(count));
   const Header header(nrrdNew(), nrrdNix);
   const auto values = static_cast<size_t>(hb_grid_voxels(&file.grid) * count);
@@ -201,9 +217,9 @@ Image load(itk::HauberkContext &context, Path path, const ImageFile &file, int64
 }
 
 // A segmentation's layers must lie in a row at each voxel.
-Image load_layers(itk::HauberkContext &context, Path path, const ImageFile &file, int64_t run) {
-  Image stored = load(context, path, file, file.count);
-  if (run == 1) {
+Image in_rows(itk::HauberkContext &context, const Image &stored, const ImageFile &file,
+              int64_t run) {
+  if (run == 1 || file.count == 1) {
     return stored;
   }
   Image image = make_image(context, file.grid, file.pixel, static_cast<unsigned>(file.count));
@@ -221,8 +237,8 @@ Image load_layers(itk::HauberkContext &context, Path path, const ImageFile &file
 } // namespace
 
 ImageFile open_nrrd(const Opening &opening) {
-  const Described found = describe(opening.path);
-  const Nrrd &header = *found.header;
+  const auto found = std::make_shared<const Described>(describe(opening.path));
+  const Nrrd &header = *found->header;
   const int *type = std::find(std::begin(types), std::end(types), header.type);
   if (type == std::end(types)) {
     throw Refusal("has an unsupported pixel type");
@@ -241,18 +257,17 @@ ImageFile open_nrrd(const Opening &opening) {
 
   const auto values = static_cast<double>(nrrdElementNumber(&header));
   const double bytes = values * static_cast<double>(hb_pixel_size(file.pixel));
-  check_stored(found, values, bytes);
+  check_stored(*found, values, bytes);
   check_voxels_fit(opening.path, bytes);
   itk::HauberkContext &context = opening.context;
-  const std::string &path = opening.path;
+  const auto all = [&context, path = opening.path, found, file] {
+    return load(context, path, *found, file);
+  };
   file.segments = read_segments(context, segment_fields(header), static_cast<unsigned>(file.count));
   if (file.segments.empty()) {
-    file.read = in_turns(context, file, run,
-                         [&context, path, file] { return load(context, path, file, file.count); });
+    file.read = in_turns(context, file, run, all);
   } else {
-    file.read = [&context, path, file, run](int64_t) {
-      return load_layers(context, path, file, run);
-    };
+    file.read = [&context, all, file, run](int64_t) { return in_rows(context, all(), file, run); };
   }
   return file;
 }

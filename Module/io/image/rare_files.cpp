@@ -5,11 +5,11 @@
 #include "io/paths.h"
 #include "itk_files.h"
 #include "stored_voxels.h"
+#include "voxel_file.h"
 
 #include "itkMetaDataObject.h"
 #include "itkVTKImageIO.h"
 #include "itk_H5Cpp.h"
-#include "itk_zlib.h"
 #ifdef WITH_ITKIOMRC
 #include "itkMRCImageIO.h"
 #endif
@@ -62,14 +62,13 @@ ImageFile open_vtk(const Opening &opening, itk::ImageIOBase &io) {
 
 // The reader does not tell whether the header's geometry is marked as valid.
 ImageFile open_mgh(const Opening &opening, itk::ImageIOBase &io) {
-  char header[284];
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzopen(opening.path.c_str(), "rb"),
-                                                          gzclose);
-  const int bytes = gzread(stream.get(), header, sizeof header);
-  if (bytes >= 4 && number_at(header, 4, true) != 1) {
+  constexpr size_t header_bytes = 284;
+  const std::string start = VoxelFile(opening.path, 0, Packing::gzip).text_at(0, header_bytes);
+  const char *header = start.data();
+  if (start.size() >= 4 && number_at(header, 4, true) != 1) {
     throw Refusal("is no MGH file");
   }
-  if (bytes != sizeof header) {
+  if (start.size() != header_bytes) {
     throw Refusal(short_header);
   }
   if (const uint32_t type = number_at(header + 20, 4, true); type == 2 || type > 4) {
@@ -78,7 +77,13 @@ ImageFile open_mgh(const Opening &opening, itk::ImageIOBase &io) {
   }
   ImageFile file = open_as_read(opening, io);
   file.several = Several::volumes;
-  check_length(opening.path, 0, Packing::gzip, sizeof header + bytes_of(io));
+  check_length(opening.path, 0, Packing::gzip, header_bytes + bytes_of(io));
+  check_voxels_fit(opening.path, bytes_of(io));
+  file.read = in_turns(opening.context, file, hb_grid_voxels(&file.grid),
+                       [&context = opening.context, path = opening.path, file] {
+                         return read_to_end(context, {path, 0, Packing::gzip}, header_bytes,
+                                            {file.pixel, true}, file.grid, file.count);
+                       });
   if (number_at(header + 28, 2, true) == 0) {
     forget_spacing(file);
   }

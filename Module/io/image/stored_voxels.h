@@ -2,6 +2,8 @@
 // find out later, and some never do.
 #pragma once
 
+#include "io/inflater.h"
+
 #include <cstdint>
 #include <string>
 
@@ -20,7 +22,15 @@ inline constexpr double most_compression = 1 << 15;
 
 enum class Packing { none, gzip, zlib };
 
+// What is said to be in gzip may be plain, and what is said to be in zlib may be in gzip.
+Wrapper wrapper_of(const std::string &path, int64_t start, Packing packing);
+
+// Whether to take a packed file's word for its size. A scan seldom shrinks by more, and a file that
+// does is quick to unpack, so its bytes are counted before any room is made for them.
+inline bool is_in_proportion(double bytes, double stored) { return bytes <= 4 * stored; }
+
 // Refuses a file with fewer than `bytes` after `start`, once unpacked, in a fixed amount of memory.
+// A stream that seems whole is not unpacked for this, so its reader must notice a fault.
 void check_length(const std::string &path, int64_t start, Packing packing, double bytes);
 
 // The same for numbers as text.

@@ -3,11 +3,11 @@
 #include "elements.h"
 #include "io/dicom/dicom_codecs.h"
 #include "io/image/stored_voxels.h"
+#include "io/inflater.h"
 
 #include "itkHauberkContext.h"
 
 #include <gdcmSequenceOfFragments.h>
-#include <itk_zlib.h>
 
 namespace io {
 namespace {
@@ -45,17 +45,7 @@ void read_plain(itk::HauberkContext &context, DicomStream &stream, const DicomCo
 }
 
 bool inflate_frame(std::string_view packed, char *into, uint64_t bytes) {
-  z_stream stream{};
-  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  stream.next_in = reinterpret_cast<Bytef *>(const_cast<char *>(packed.data()));
-  stream.avail_in = static_cast<uInt>(packed.size());
-  stream.next_out = reinterpret_cast<Bytef *>(into);
-  stream.avail_out = static_cast<uInt>(bytes);
-  inflate(&stream, Z_FINISH);
-  inflateEnd(&stream);
-  return stream.total_out == bytes;
+  return Inflater(Wrapper::none, {}, packed).read(into, bytes) == bytes;
 }
 
 // Each frame is one fragment, and starts at a whole byte.
