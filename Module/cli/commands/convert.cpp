@@ -52,10 +52,8 @@ void convert(const Arguments &arguments) {
   plan_image(outputs, output, keeps_layers ? Content::labels : Content::values);
   Session session(arguments);
   Image image = keeps_layers ? session.read_layers(input, Need::labels)
-                             : session.read(input, names_a_series(output) ? Need::scan : Need::any);
-  if (image.dimension == 3 && !image.has_spacing) { // which the output would state as known
-    throw FileFailure(input, "states no spacing; give the size of its voxels with --spacing");
-  }
+                             : session.read(input, names_a_series(output) ? Need::scan
+                                                                          : Need::picture_or_scan);
   if (keeps_layers && image.layers == 1) {
     list_every_label(session, input, image);
   }
@@ -67,7 +65,7 @@ void convert(const Arguments &arguments) {
   const Content content = arguments.binary ? Content::binary_labels
                           : is_labels      ? Content::labels
                                            : Content::values;
-  check_image(session, output, content, image);
+  check_image(session, output, image);
   put_image(session, outputs, output, content, image.volume, image, "Converted");
   session.commit(outputs);
   session.report.add_geometry(image);

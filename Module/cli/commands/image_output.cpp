@@ -62,7 +62,7 @@ void plan_image(Outputs &outputs, Path path, Content content) {
   outputs.plan(path);
 }
 
-void check_image(Session &session, Path path, Content /*content*/, const Image &like) {
+void check_image(Session &session, Path path, const Image &like) {
   if (!names_a_series(path) && !names_a_seg(path)) {
     check_grid_fits(path, like.volume.grid);
     return;

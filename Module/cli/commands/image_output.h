@@ -18,7 +18,7 @@ bool names_a_seg(Path path);
 void plan_image(Outputs &outputs, Path path, Content content);
 
 // Before the work: refuses a format that cannot hold a result that is made from `like`.
-void check_image(Session &session, Path path, Content content, const Image &like);
+void check_image(Session &session, Path path, const Image &like);
 
 // Labels take their names and colours from `like`. A DICOM series says how it was `made`.
 void put_image(Session &session, Outputs &outputs, Path path, Content content,

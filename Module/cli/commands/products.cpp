@@ -71,10 +71,10 @@ void Products::prepare(Session &session, const Image &scan, const Image &labels)
     check_grid_fits(path, scan.volume.grid);
   }
   if (!arguments_.image.empty()) {
-    check_image(session, arguments_.image, Content::values, scan);
+    check_image(session, arguments_.image, scan);
   }
   if (!arguments_.label_image.empty()) {
-    check_image(session, arguments_.label_image, Content::labels, labels);
+    check_image(session, arguments_.label_image, labels);
   }
   for (Carried &carried : carried_) {
     carried.prepare(session, outputs_, arguments_.ras);

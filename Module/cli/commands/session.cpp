@@ -23,6 +23,23 @@ double now_ms() {
   return std::chrono::duration<double, std::milli>(time).count();
 }
 
+bool is_slow_to_read(const std::string &path) {
+  constexpr uintmax_t slow_bytes = 1 << 22;
+  std::error_code missing;
+  return std::filesystem::is_directory(path, missing) ||
+         (std::filesystem::file_size(path, missing) >= slow_bytes && !missing);
+}
+
+// CUDA starts once in a process, so a context of its own spares the session's the wait. That one
+// then meets any failure again, and reports it.
+void warm_card(const hb_context_options &options) {
+  hb_context *context = nullptr;
+  if (hb_context_create(&options, &context) == HB_OK) {
+    (void)hb_context_set_device(context, HB_DEVICE_CUDA);
+  }
+  hb_context_destroy(context);
+}
+
 } // namespace
 
 Session::Session(const Arguments &arguments)
@@ -30,14 +47,28 @@ Session::Session(const Arguments &arguments)
       context_(itk::HauberkContext::New(arguments.context)),
       terminal_(!arguments.quiet && isatty(fileno(messages())) != 0) {
   context_->SetWarningHandler([this](const char *message) { warn(subject_ + message); });
+  // Whether `auto` takes the card shows only in the voxels.
   if (arguments.context.device == HB_DEVICE_CUDA) {
-    stage("start", "--device cuda",
-          [&](itk::HauberkCall &) { context_->SetDevice(HB_DEVICE_CUDA); });
+    card_ = std::async(std::launch::async | std::launch::deferred, warm_card, arguments.context);
+    if (!is_slow_to_read(arguments.input)) {
+      start_card();
+    }
   }
+}
+
+void Session::start_card() {
+  const std::future<void> warming = std::move(card_);
+  stage("start", "--device cuda", [&](itk::HauberkCall &) {
+    warming.wait();
+    context_->SetDevice(HB_DEVICE_CUDA);
+  });
 }
 
 void Session::stage(const char *name, const std::string &file,
                     const std::function<void(itk::HauberkCall &)> &work) {
+  if (card_.valid() && std::string_view(name) != "read") {
+    start_card();
+  }
   const double start = now_ms();
   try {
     itk::HauberkCall call(context_, [&](double fraction) {
@@ -128,10 +159,13 @@ Image Session::read_layers(const std::string &path, Need need) {
                                  : "; put the one you want in a folder of its own: ";
     throw std::runtime_error(several.what() + (advice + several.list));
   }
-  if (need != Need::any && image.dimension < 3) {
+  if (card_.valid()) {
+    start_card();
+  }
+  if ((need == Need::scan || need == Need::labels) && image.dimension < 3) {
     throw FileFailure(path, format("is a %uD image, and this needs a 3D one", image.dimension));
   }
-  if (need != Need::any && !image.has_spacing) {
+  if (need != Need::any && image.dimension == 3 && !image.has_spacing) {
     throw FileFailure(path, "states no spacing; give the size of its voxels with --spacing");
   }
   for (unsigned axis = 0; is_main && reading.spacing && axis < image.dimension; ++axis) {

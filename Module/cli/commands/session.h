@@ -6,6 +6,8 @@
 
 #include "itkHauberkContext.h"
 
+#include <future>
+
 namespace cli {
 
 // More values than this are grey levels, not labels.
@@ -13,8 +15,8 @@ inline constexpr int64_t most_labels = 250;
 
 class Outputs;
 
-// What an image is read as. All but the first must be 3D, and have a spacing.
-enum class Need { any, scan, labels };
+// What an image is read as. The last two must be 3D. A 3D image must have a spacing, but for `any`.
+enum class Need { any, picture_or_scan, scan, labels };
 
 class Session {
 public:
@@ -56,6 +58,7 @@ public:
   Report report;
 
 private:
+  void start_card();
   Image join_layers(const std::string &path, const Image &image, unsigned first, unsigned end);
   void show_progress(const char *name, double start_ms, double fraction);
   void hide_progress();
@@ -63,6 +66,7 @@ private:
   const Arguments &arguments_;
   itk::HauberkContext::Pointer context_;
   std::optional<Image> scan_;
+  std::future<void> card_; // that starts while the input is read
   bool terminal_;
   std::string subject_; // put before the library's warnings
   int percent_shown_ = -1;

@@ -14,7 +14,7 @@ void threshold(const Arguments &arguments) {
   const Image scan = session.read(arguments.input, is_solid ? Need::scan : Need::any);
   Image within;
   const hb_mask_options options = mended(arguments.threshold, arguments, session, within);
-  check_image(session, arguments.output, Content::labels, scan);
+  check_image(session, arguments.output, scan);
 
   const Image mask = make_image(session.context(), scan.volume.grid, HB_UINT8);
   int64_t voxels = 0;
