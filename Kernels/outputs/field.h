@@ -57,17 +57,21 @@ HB_SHARED void hb_start_field(const hb_field_reader *reader, const int voxel[3])
 }
 HB_DECLARE_PASS(hb_start_field, hb_field_reader);
 
+HB_SHARED void hb_vector_of_claim(const hb_field_reader *reader, hb_claim claim, float vector[3]) {
+  float steps[3];
+  for (int axis = 0; axis < 3; ++axis) {
+    steps[axis] = (float)(hb_claim_part(claim, axis) - HB_CLAIM_BIAS);
+  }
+  hb_matrix_apply(&reader->to_physical, steps, vector);
+}
+
 HB_SHARED void hb_read_claim(const hb_field_reader *reader, const int voxel[3]) {
   const hb_claim claim = *hb_claim_at(&reader->raster, voxel);
   if (claim == HB_UNCLAIMED) {
     return;
   }
-  float steps[3];
-  for (int axis = 0; axis < 3; ++axis) {
-    steps[axis] = (float)(hb_claim_part(claim, axis) - HB_CLAIM_BIAS);
-  }
   float vector[3];
-  hb_matrix_apply(&reader->to_physical, steps, vector);
+  hb_vector_of_claim(reader, claim, vector);
   const int64_t index = hb_voxel_index(reader->field.size, voxel);
   reader->field.known[index] = 1;
   hb_field_set(&reader->field, index, vector, 1);

@@ -1,0 +1,3 @@
+#include "outputs/detail.h"
+
+HB_DEFINE_PASS(hb_write_detail, hb_detail)

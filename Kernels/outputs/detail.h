@@ -1,0 +1,197 @@
+// The transform on a large grid: exact in tissue, and continued around it on a coarser grid.
+//
+// The continuation (field.h) is made on every few voxels, its nodes, and interpolated. Beside the
+// skin, it is corrected by what it misses of the nearest claims. So a voxel's vector depends only
+// on the claims near it, and any box of the transform can be made alone.
+#ifndef HAUBERK_OUTPUTS_DETAIL_H
+#define HAUBERK_OUTPUTS_DETAIL_H
+
+#include "outputs/field.h"
+
+// The correction fades over this many voxels.
+#define HB_FADE 3
+
+// Node n lies on voxel n * stride.
+typedef struct hb_nodes {
+  hb_field field;
+  int stride[3];
+} hb_nodes;
+
+// A row of voxels from one node towards the next along x.
+typedef struct hb_span {
+  float start[3];
+  float step[3];
+} hb_span;
+
+typedef struct hb_detail {
+  hb_field_reader reader; // whose field is not used
+  hb_nodes nodes;
+  bool is_whole;  // every voxel is a node, and nothing is drawn
+  float rounding; // adding and subtracting it drops a vector's low bits
+  hb_box box;     // the voxels of `vectors`
+  float *vectors;
+} hb_detail;
+
+// Gives the cell around a row: its first node, the steps to the next, and the row's place in it.
+HB_SHARED int64_t hb_nodes_around(const hb_nodes *nodes, const int span[3], int64_t next[3],
+                                  float shares[3]) {
+  const int *size = nodes->field.size;
+  const int node[3] = {span[0], span[1] / nodes->stride[1], span[2] / nodes->stride[2]};
+  next[0] = node[0] + 1 < size[0] ? 1 : 0;
+  next[1] = node[1] + 1 < size[1] ? size[0] : 0;
+  next[2] = node[2] + 1 < size[2] ? (int64_t)size[0] * size[1] : 0;
+  shares[0] = 1 / (float)nodes->stride[0];
+  for (int axis = 1; axis < 3; ++axis) {
+    shares[axis] =
+        (float)(span[axis] - node[axis] * nodes->stride[axis]) / (float)nodes->stride[axis];
+  }
+  return hb_voxel_index(size, node);
+}
+
+// `span` is a node along x, and a voxel along y and z.
+HB_SHARED hb_span hb_span_at(const hb_nodes *nodes, const int span[3]) {
+  int64_t next[3];
+  float shares[3];
+  const int64_t first = hb_nodes_around(nodes, span, next, shares);
+  float ends[2][3];
+  for (int end = 0; end < 2; ++end) {
+    const float *near = nodes->field.vectors + 3 * (first + end * next[0]);
+    const float *far = near + 3 * next[2];
+    for (int axis = 0; axis < 3; ++axis) {
+      const float low = near[axis] + shares[1] * (near[3 * next[1] + axis] - near[axis]);
+      const float high = far[axis] + shares[1] * (far[3 * next[1] + axis] - far[axis]);
+      ends[end][axis] = low + shares[2] * (high - low);
+    }
+  }
+  hb_span result;
+  for (int axis = 0; axis < 3; ++axis) {
+    result.start[axis] = ends[0][axis];
+    result.step[axis] = (ends[1][axis] - ends[0][axis]) * shares[0];
+  }
+  return result;
+}
+
+HB_SHARED void hb_along_span(const hb_span *span, int steps, float vector[3]) {
+  for (int axis = 0; axis < 3; ++axis) {
+    vector[axis] = span->start[axis] + (float)steps * span->step[axis];
+  }
+}
+
+HB_SHARED bool hb_touches_tissue(const hb_nodes *nodes, const int span[3]) {
+  int64_t next[3];
+  float shares[3];
+  const uint8_t *known = nodes->field.known + hb_nodes_around(nodes, span, next, shares);
+  unsigned any = 0;
+  HB_UNROLL
+  for (int corner = 0; corner < 8; ++corner) {
+    any |= known[(corner & 1) * next[0] + (corner >> 1 & 1) * next[1] + (corner >> 2) * next[2]];
+  }
+  return any != 0;
+}
+
+HB_SHARED hb_claim hb_claim_if_any(const hb_raster *raster, const int voxel[3]) {
+  return hb_box_has(&raster->region, voxel) ? *hb_claim_at(raster, voxel) : HB_UNCLAIMED;
+}
+
+// Adds what the nodes miss of the first claim each way along each axis; the nearer count for more.
+HB_SHARED void hb_meet_skin(const hb_detail *detail, const int voxel[3], float vector[3]) {
+  float sum[3] = {0, 0, 0};
+  float total = 0;
+  HB_UNROLL
+  for (int face = 0; face < 6; ++face) {
+    int there[3] = {voxel[0], voxel[1], voxel[2]};
+    hb_claim claim = HB_UNCLAIMED;
+    int distance = 0;
+    while (claim == HB_UNCLAIMED && distance < HB_FADE) {
+      ++distance;
+      there[face / 2] += face % 2 == 0 ? -1 : 1;
+      claim = hb_claim_if_any(&detail->reader.raster, there);
+    }
+    if (claim == HB_UNCLAIMED) {
+      continue;
+    }
+    const int cell[3] = {there[0] / detail->nodes.stride[0], there[1], there[2]};
+    const hb_span span = hb_span_at(&detail->nodes, cell);
+    float exact[3];
+    float rough[3];
+    hb_vector_of_claim(&detail->reader, claim, exact);
+    hb_along_span(&span, there[0] % detail->nodes.stride[0], rough);
+    const float weight = 1 / (float)(distance * distance);
+    const float faded = weight * (float)(HB_FADE + 1 - distance) / HB_FADE;
+    for (int axis = 0; axis < 3; ++axis) {
+      sum[axis] += faded * (exact[axis] - rough[axis]);
+    }
+    total += weight;
+  }
+  for (int axis = 0; axis < 3 && total > 0; ++axis) {
+    vector[axis] += sum[axis] / total;
+  }
+}
+
+HB_SHARED void hb_store_rounded(const hb_detail *detail, const float vector[3], float *out) {
+  for (int axis = 0; axis < 3; ++axis) {
+    out[axis] = vector[axis] + detail->rounding - detail->rounding;
+  }
+}
+
+// Writes the voxels of a span, from `voxel` up to `end`, that have no claim.
+HB_SHARED void hb_write_unclaimed(const hb_detail *detail, const int cell[3], int voxel[3], int end,
+                                  float *out) {
+  const hb_raster *raster = &detail->reader.raster;
+  const hb_span span = hb_span_at(&detail->nodes, cell);
+  const bool is_near = !detail->is_whole && hb_touches_tissue(&detail->nodes, cell);
+  for (; voxel[0] < end; ++voxel[0], out += 3) {
+    if (hb_claim_if_any(raster, voxel) != HB_UNCLAIMED) {
+      continue;
+    }
+    const double place[3] = {(double)voxel[0], (double)voxel[1], (double)voxel[2]};
+    float vector[3] = {0, 0, 0};
+    if (detail->is_whole || hb_fate_at(raster, place) != HB_STAYED) {
+      hb_along_span(&span, voxel[0] - cell[0] * detail->nodes.stride[0], vector);
+      if (is_near) {
+        hb_meet_skin(detail, voxel, vector);
+      }
+    }
+    hb_store_rounded(detail, vector, out);
+  }
+}
+
+HB_SHARED void hb_write_detail(const hb_detail *detail, const int cell[3]) {
+  const hb_raster *raster = &detail->reader.raster;
+  const int first = cell[0] * detail->nodes.stride[0];
+  const int end = HB_MIN(first + detail->nodes.stride[0], detail->box.to[0]);
+  int voxel[3] = {HB_MAX(first, detail->box.from[0]), cell[1], cell[2]};
+  float *out = detail->vectors + 3 * hb_box_index(&detail->box, voxel);
+  const int drawn[3] = {HB_MAX(voxel[0], raster->region.from[0]), cell[1], cell[2]};
+  int left = end - voxel[0];
+  if (hb_box_has(&raster->region, drawn)) {
+    const hb_claim *claim = hb_claim_at(raster, drawn);
+    for (int x = drawn[0]; x < HB_MIN(end, raster->region.to[0]); ++x, ++claim) {
+      if (*claim != HB_UNCLAIMED) {
+        float vector[3];
+        hb_vector_of_claim(&detail->reader, *claim, vector);
+        hb_store_rounded(detail, vector, out + (ptrdiff_t)3 * (x - voxel[0]));
+        --left;
+      }
+    }
+  }
+  if (left > 0) {
+    hb_write_unclaimed(detail, cell, voxel, end, out);
+  }
+}
+HB_DECLARE_PASS(hb_write_detail, hb_detail);
+
+// Finds the nodes of the transform on `grid`, in the body's memory, and plans its raster.
+HB_EXTERN hb_status hb_plan_detail(hb_context *context, const hb_body *body, const hb_grid *grid,
+                                   hb_detail *detail);
+
+// It may change the vectors, which are in host memory.
+typedef hb_status (*hb_vectors_reader)(hb_context *context, void *work, const hb_box *slab,
+                                       float *vectors);
+
+// Makes the vectors of `box`, a few slices at a time and in order, as a call of its own. With no
+// `read` they all go to `work`, in the body's memory.
+HB_EXTERN hb_status hb_read_detail(hb_context *context, const hb_detail *detail, const hb_box *box,
+                                   hb_vectors_reader read, void *work);
+
+#endif
