@@ -75,6 +75,7 @@ public:
 
   /** From deformed to rest, as ResampleImageFilter expects. */
   SmartPointer<TransformType> MakeTransform(HauberkCall &call, const hb_grid &grid);
+  SmartPointer<TransformType> MakeCompactTransform(HauberkCall &call, const hb_grid &grid);
 
   std::vector<hb_label_volume> MeasureLabels(HauberkCall &call, const hb_volume &segmentation);
 

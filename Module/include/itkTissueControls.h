@@ -122,6 +122,9 @@ public:
    * the deformed scan. Later changes leave that transform as it is. */
   TransformType *GetTransform();
 
+  /** The same to within 0.1 mm, on a grid that is no larger or finer than the motion needs. */
+  SmartPointer<TransformType> ComputeCompactTransform();
+
   /** Each label's volume in the scan and now, and how far it has moved. */
   std::vector<hb_label_volume> ComputeLabelVolumes();
 

@@ -10,6 +10,9 @@ namespace io {
 // What a writer puts near the start of a file that is to be sealed. The digits are filled in.
 inline constexpr const char *blank_seal = "Hauberk#00000000";
 
+// In VTK's XML the seal is the name of an array, as only that is plain text. This is its value.
+inline constexpr char seal_remark[] = "The name is a checksum of this file";
+
 // A PNG file needs no blank: it gets a comment.
 void seal(const std::string &path);
 

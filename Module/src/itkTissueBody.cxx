@@ -1,5 +1,6 @@
 #include "itkTissueBody.h"
 
+#include "itkCompactTransform.h"
 #include "itkDisplacementFieldTransform.h"
 #include "itkHauberkVolume.h"
 
@@ -155,6 +156,25 @@ SmartPointer<TissueBody::TransformType> TissueBody::MakeTransform(HauberkCall &c
   PlaceOnGrid(*field, grid);
   field->Allocate();
   std::copy_n(vectors, count, field->GetBufferPointer()->GetDataPointer());
+  auto transform = TransformType::New();
+  transform->SetDisplacementField(field);
+  return transform;
+}
+
+SmartPointer<TissueBody::TransformType> TissueBody::MakeCompactTransform(HauberkCall &call,
+                                                                         const hb_grid &grid) {
+  const auto field = TransformType::DisplacementFieldType::New();
+  StreamCompactTransform(
+      call, m_Body, grid,
+      [&](const hb_grid &compact, int64_t first, int64_t count, const float *vectors) {
+        if (first == 0) {
+          PlaceOnGrid(*field, compact);
+          field->Allocate();
+        }
+        const int64_t slice = 3 * compact.size[0] * compact.size[1];
+        std::copy_n(vectors, count * slice,
+                    field->GetBufferPointer()->GetDataPointer() + first * slice);
+      });
   auto transform = TransformType::New();
   transform->SetDisplacementField(field);
   return transform;

@@ -384,6 +384,14 @@ auto TissueControls::GetTransform() -> TransformType * {
   return m_Transform;
 }
 
+auto TissueControls::ComputeCompactTransform() -> SmartPointer<TransformType> {
+  SmartPointer<TransformType> transform;
+  Ask([&](auto &call, auto &body) {
+    transform = body.MakeCompactTransform(call, FindOutputGrid(call, body));
+  });
+  return transform;
+}
+
 std::vector<hb_label_volume> TissueControls::ComputeLabelVolumes() {
   const hb_volume segmentation = FetchSegmentation();
   std::vector<hb_label_volume> volumes;

@@ -92,9 +92,9 @@ void put_image(Session &session, Outputs &outputs, Path path, Content content,
         IN_PART(dicom, write_segmentation)(session.context(), file, volume, like, session.scan(),
                                            content == Content::binary_labels, remarks);
       } else if (content == Content::labels) {
-        write_labels(file, volume, like);
+        write_labels(file, volume, like, session.threads());
       } else {
-        write_image(file, volume, like);
+        write_image(file, volume, like, session.threads(), Deflating::if_sparse);
       }
     });
   });

@@ -1,8 +1,10 @@
 #include "products.h"
 
 #include "image_output.h"
+#include "io/image/write_transform.h"
 #include "io/mesh/meshes.h"
 #include "io/mesh/vtk_files.h"
+#include "io/parts.h"
 #include "io/text.h"
 
 #include <vtkUnstructuredGrid.h>
@@ -103,12 +105,11 @@ void Products::write_images(Session &session, TissueBody &body, const Image &sca
     }
     session.stage("write", path, [&](HauberkCall &) {
       outputs_.write(framed(path), [&](Path file) {
-        components == 1 ? write_image(file, result.volume, scan)
-        : components == 6
-            ? write_tensors(file, result.volume, scan)
-            : write_field(file, grid, static_cast<float *>(result.volume.data),
-                          path == arguments_.transform ? Field::transform : Field::displacement,
-                          scan);
+        const int threads = session.threads();
+        const Field kind = path == arguments_.transform ? Field::transform : Field::displacement;
+        components == 1   ? write_image(file, result.volume, scan, threads, Deflating::always)
+        : components == 6 ? write_tensors(file, result.volume, scan, threads)
+                          : write_field(file, result.volume, kind, scan, threads);
       });
     });
   };
@@ -138,12 +139,21 @@ void Products::write_images(Session &session, TissueBody &body, const Image &sca
             [&](HauberkCall &call, const hb_volume &image) { body.Resample(call, source, image); });
   };
   if (!arguments_.image.empty() || !arguments_.transform.empty()) {
-    const auto [source, grid] = prepare(arguments_.input, scan, arguments_.resampling);
-    produce(arguments_.transform, grid, HB_FLOAT32, 3,
-            [&](HauberkCall &call, const hb_volume &field) {
-              call.Check(hb_body_transform(body.Get(), &field.grid,
-                                           static_cast<float *>(field.data), field.memory));
-            });
+    const auto prepared = prepare(arguments_.input, scan, arguments_.resampling);
+    const auto &[source, grid] = prepared;
+    if (extension_of(arguments_.transform) == ".h5") {
+      session.stage("write", arguments_.transform, [&](HauberkCall &call) {
+        outputs_.write(framed(arguments_.transform), [&](Path file) {
+          IN_PART(transforms, write_transform)(file, call, body.Get(), prepared.second);
+        });
+      });
+    } else {
+      produce(arguments_.transform, grid, HB_FLOAT32, 3,
+              [&](HauberkCall &call, const hb_volume &field) {
+                call.Check(hb_body_transform(body.Get(), &field.grid,
+                                             static_cast<float *>(field.data), field.memory));
+              });
+    }
     if (!arguments_.image.empty()) {
       session.report.add_interpolation(source.options.interpolation,
                                        arguments_.resampling.interpolation ==

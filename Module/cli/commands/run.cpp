@@ -1,39 +1,41 @@
 // hauberk run: the main job, and its folder of results.
 #include "cli/output/outputs.h"
 #include "cli/preview/preview.h"
-#include "io/mesh/meshes.h"
+#include "io/image/write_transform.h"
+#include "io/mesh/surface_files.h"
+#include "io/parts.h"
 #include "io/text.h"
 #include "session.h"
-
-#include "itkPolyDataObject.h"
-
-#include <vtkNew.h>
 
 #include <future>
 
 namespace cli {
 namespace {
 
-// One thread for each file library, as none of them is safe on two.
-void write_job(Outputs &outputs, const std::function<std::string(const char *)> &place,
-               const Image &scan, const hb_job &job) {
-  auto transform = std::async(std::launch::async, [&] {
-    outputs.write(place("transform.h5"), [&](Path file) {
-      write_field(file, job.deformed.grid, job.transform, Field::transform, scan);
-    });
-  });
-  auto meshes = std::async(std::launch::async, [&] {
-    vtkNew<vtkPolyData> mesh;
-    itk::hauberk::ViewMesh(job.surface, *mesh);
-    outputs.write(place("surface.vtp"), [&](Path file) { write_mesh(file, *mesh); });
-    itk::hauberk::ViewMesh(job.deformed_surface, *mesh);
-    outputs.write(place("deformed.vtp"), [&](Path file) { write_mesh(file, *mesh); });
+// All are deflated, which halves the folder. Only the preview keeps to one thread.
+void write_job(itk::HauberkCall &call, Outputs &outputs,
+               const std::function<std::string(const char *)> &place, const Image &scan,
+               const hb_job &job) {
+  const int threads = hb_context_threads(call.Get());
+  auto preview = std::async(threads > 1 ? std::launch::async : std::launch::deferred, [&] {
     outputs.write(place("preview.png"), [&](Path file) { write_preview(file, scan.volume, job); });
   });
-  outputs.write(place("mask.nrrd"), [&](Path file) { write_image(file, job.mask, scan); });
-  outputs.write(place("deformed.nrrd"), [&](Path file) { write_image(file, job.deformed, scan); });
-  transform.get();
-  meshes.get();
+  const auto image = [&](const char *name, const hb_volume &volume) {
+    outputs.write(place(name),
+                  [&](Path file) { write_image(file, volume, scan, threads, Deflating::always); });
+  };
+  const auto surface = [&](const char *name, const hb_mesh &mesh) {
+    outputs.write(place(name),
+                  [&](Path file) { write_surface_vtp(file, {mesh, nullptr, {}}, {}, threads); });
+  };
+  image("mask.nrrd", job.mask);
+  image("deformed.nrrd", job.deformed);
+  surface("surface.vtp", job.surface);
+  surface("deformed.vtp", job.deformed_surface);
+  outputs.write(place("transform.h5"), [&](Path file) {
+    IN_PART(transforms, write_transform)(file, call, job.body, job.deformed.grid);
+  });
+  preview.get();
 }
 
 } // namespace
@@ -60,13 +62,13 @@ void run(const Arguments &arguments) {
   options.model = arguments.model;
   options.element_size = arguments.element_size;
   options.keep_grid = arguments.resampling.keep_grid;
+  options.keep_body = true;
   std::shared_ptr<hb_job> job;
   session.stage("run", arguments.input, [&](itk::HauberkCall &call) {
     hb_job *made = nullptr;
     call.Check(hb_job_run(call.Get(), &scan.volume, &options, &made));
     job.reset(made, [context = call.Get()](hb_job *done) { hb_job_destroy(context, done); });
   });
-  session.context().Trim(); // room for the writers
   session.report.add_job(*job);
   session.report.add_grown(place("deformed.nrrd"), job->deformed.grid, scan.volume.grid);
   const bool bounded = std::isfinite(options.lower) || std::isfinite(options.upper);
@@ -76,7 +78,7 @@ void run(const Arguments &arguments) {
   }
 
   session.stage("write", arguments.output,
-                [&](itk::HauberkCall &) { write_job(outputs, place, scan, *job); });
+                [&](itk::HauberkCall &call) { write_job(call, outputs, place, scan, *job); });
   outputs.write(place("report.json"), [&](Path file) { write_text(file, session.report.json()); });
   outputs.commit();
   session.report.say("results", arguments.output + "; start with preview.png");

@@ -18,7 +18,6 @@ PART_ENTRY(read_vtk);
 PART_ENTRY(read_stl);
 PART_ENTRY(write_xml);
 PART_ENTRY(write_vtk);
-PART_ENTRY(write_stl);
 PART_ENTRY(triangulated);
 PART_ENTRY(as_grid);
 

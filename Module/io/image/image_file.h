@@ -38,17 +38,6 @@ struct ImageFile {
   std::function<Image(int64_t)> read;
 };
 
-enum class Voxel { value, layers, vector, tensor };
-
-// What is written to a file of any format.
-struct Output {
-  hb_volume volume;
-  Voxel voxel;
-  unsigned components;
-  unsigned dimension;
-  bool has_spacing;
-};
-
 // An ImageFile::read for values that are loaded all at once, when the first is asked for. The
 // volumes take turns, with `run` values each.
 std::function<Image(int64_t)> in_turns(itk::HauberkContext &context, const ImageFile &file,

@@ -98,23 +98,28 @@ void check_transform_name(const std::string &path);
 // Refuses a format that would change the grid's axes.
 void check_grid_fits(const std::string &path, const hb_grid &grid);
 
-// In these, `like` is the input that the result was made from, and must lie on.
-void write_image(const std::string &path, const hb_volume &volume, const Image &like);
+// Deflating takes a third off a grey scan, and ten times as long as writing it.
+enum class Deflating { if_sparse, always };
+
+// In these, `like` is the input that the result was made from, and must lie on. All but the first
+// always deflate, where the format can.
+void write_image(const std::string &path, const hb_volume &volume, const Image &like, int threads,
+                 Deflating deflating);
 
 // With the names and colours of `like`'s labels: as segments in NRRD, and as a table in NIfTI.
-void write_labels(const std::string &path, const hb_volume &volume, const Image &like);
+void write_labels(const std::string &path, const hb_volume &volume, const Image &like, int threads);
 
 enum class Field {
   displacement, // from the rest shape to the deformed one
   transform     // the other way, as resamplers take it
 };
 
-// Writes 3 floats a voxel: as a vector image, marked as 3D Slicer expects where the format allows,
-// or a transform to .h5.
-void write_field(const std::string &path, const hb_grid &grid, float *vectors, Field kind,
-                 const Image &like);
+// Writes 3 floats a voxel, as a vector image, marked as 3D Slicer expects where the format allows.
+void write_field(const std::string &path, const hb_volume &vectors, Field kind, const Image &like,
+                 int threads);
 
 // Writes 6 floats a voxel, as symmetric tensors in ITK's order.
-void write_tensors(const std::string &path, const hb_volume &tensors, const Image &like);
+void write_tensors(const std::string &path, const hb_volume &tensors, const Image &like,
+                   int threads);
 
 } // namespace io

@@ -278,38 +278,4 @@ std::vector<std::string> nrrd_data_files(Path path) try {
   return {};
 }
 
-void write_nrrd(Path path, const Output &output, const std::map<std::string, std::string> &fields) {
-  const hb_grid &grid = output.volume.grid;
-  const unsigned first = output.voxel == Voxel::value ? 0 : 1;
-  size_t sizes[4] = {output.components};
-  std::copy_n(grid.size, output.dimension, sizes + first);
-  const Header header(nrrdNew(), nrrdNix);
-  int failed = nrrdWrap_nva(header.get(), output.volume.data, types[output.volume.pixel],
-                            first + output.dimension, sizes);
-  header->axis[0].kind = output.voxel == Voxel::layers   ? nrrdKindList
-                         : output.voxel == Voxel::vector ? nrrdKindVector
-                                                         : nrrdKind3DSymMatrix;
-  if (output.has_spacing) {
-    header->space = output.dimension == 3 ? nrrdSpaceLeftPosteriorSuperior : nrrdSpaceUnknown;
-    header->spaceDim = output.dimension;
-  }
-  for (unsigned axis = 0; axis < output.dimension; ++axis) {
-    header->axis[first + axis].kind = nrrdKindDomain;
-    for (unsigned row = 0; row < header->spaceDim; ++row) {
-      header->axis[first + axis].spaceDirection[row] =
-          grid.direction[3 * row + axis] * grid.spacing[axis];
-      header->spaceOrigin[row] = grid.origin[row];
-    }
-  }
-  for (const auto &[key, value] : fields) {
-    failed |= nrrdKeyValueAdd(header.get(), key.c_str(), value.c_str());
-  }
-  const State state(nrrdIoStateNew(), nrrdIoStateNix);
-  state->encoding = nrrdEncodingRaw;
-  if (failed != 0 || nrrdSave(path.c_str(), header.get(), state.get()) != 0) {
-    state->dataFNArr->len = 0; // a failure has freed the data file's name already
-    throw std::runtime_error(last_error());
-  }
-}
-
 } // namespace io

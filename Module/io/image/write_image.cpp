@@ -1,20 +1,14 @@
-// Writes images in the format that their name asks for. Nothing is compressed unless its name asks
-// for that too, since deflating a scan takes a hundred times as long as the kernels do.
-#include "image_io.h"
+// Writes images in the format that their name asks for.
+#include "io/deflate.h"
 #include "io/parts.h"
 #include "io/paths.h"
 #include "label_table.h"
 #include "nifti_forms.h"
-#include "nrrd.h"
+#include "write_headed.h"
 #include "write_nifti.h"
-#include "write_transform.h"
-
-#include "itkMetaImageIO.h"
 
 namespace io {
 namespace {
-
-namespace fs = std::filesystem;
 
 const char *const image_extensions = ".nrrd, .nhdr, .nii, .nii.gz, .mha or .mhd";
 
@@ -29,31 +23,21 @@ Format format_of(Path path) {
                                                          : Format::none;
 }
 
-void write_meta(Path path, const Output &output) {
-  if (!output.has_spacing) {
-    throw std::runtime_error("MetaImage needs a spacing, and the input states none; give "
-                             "--spacing, or write .nrrd");
-  }
-  const auto io = itk::MetaImageIO::New();
-  const hb_grid &grid = output.volume.grid;
-  io->SetNumberOfDimensions(output.dimension);
-  for (unsigned axis = 0; axis < output.dimension; ++axis) {
-    io->SetDimensions(axis, static_cast<itk::SizeValueType>(grid.size[axis]));
-    io->SetOrigin(axis, grid.origin[axis]);
-    io->SetSpacing(axis, grid.spacing[axis]);
-    std::vector<double> direction(output.dimension);
-    for (unsigned row = 0; row < output.dimension; ++row) {
-      direction[row] = grid.direction[3 * row + axis];
-    }
-    io->SetDirection(axis, direction);
-  }
-  io->SetComponentType(component_types[output.volume.pixel]);
-  io->SetPixelType(output.components == 1 ? itk::IOPixelEnum::SCALAR : itk::IOPixelEnum::VECTOR);
-  io->SetNumberOfComponents(output.components);
-  io->SetUseCompression(false);
-  select_everything(*io);
-  io->SetFileName(path);
-  io->Write(output.volume.data);
+// Whether some samples deflate to a quarter, as a mask's or a segmentation's do, and no scan's.
+bool is_sparse(std::string_view voxels) {
+  constexpr size_t samples = 32;
+  constexpr size_t sample_bytes = 1 << 14;
+  const Blocks blocks{std::min(samples, voxels.size() / sample_bytes + 1),
+                      [&](size_t number, std::string &) {
+                        return voxels.substr(number * (voxels.size() / blocks.count), sample_bytes);
+                      }};
+  size_t before = 0;
+  size_t after = 0;
+  Deflater(1).each_alone(blocks, [&](size_t, std::string_view plain, std::string_view packed) {
+    before += plain.size();
+    after += packed.size();
+  });
+  return 4 * after < before;
 }
 
 // The fields of a .seg.nrrd. In one layer, a segment's voxels hold its label.
@@ -97,29 +81,7 @@ void write_voxels(Path path, const Output &output, const Image &like,
   if (field) {
     fields["displacement field type"] = field == Field::transform ? "resampling" : "modeling";
   }
-  // Both libraries know their extensions in lower case only.
-  const std::string extension = extension_of(path);
-  const std::string plain = path.substr(0, path.size() - extension.size()) + extension;
-  format == Format::nrrd ? write_nrrd(plain, output, fields) : write_meta(plain, output);
-
-  // They do not always report a full disk.
-  uintmax_t bytes = 0;
-  for (const auto &file : fs::directory_iterator(fs::absolute(path).parent_path())) {
-    bytes += file.file_size();
-  }
-  if (bytes <= static_cast<uintmax_t>(hb_grid_voxels(&output.volume.grid)) * output.components *
-                   hb_pixel_size(output.volume.pixel)) {
-    throw std::runtime_error("the disk may be full");
-  }
-  fs::rename(plain, path);
-}
-
-template <typename Write> void in_plain_words(Write write) {
-  try {
-    write();
-  } catch (const itk::ExceptionObject &error) {
-    throw std::runtime_error(cause_of(error.GetDescription()));
-  }
+  format == Format::nrrd ? write_nrrd(path, output, fields) : write_meta(path, output);
 }
 
 } // namespace
@@ -143,35 +105,26 @@ void check_grid_fits(const std::string &path, const hb_grid &grid) {
   }
 }
 
-void write_image(const std::string &path, const hb_volume &volume, const Image &like) {
-  in_plain_words([&] {
-    write_voxels(path, {volume, Voxel::value, 1, like.dimension, like.has_spacing}, like);
-  });
+void write_image(Path path, const hb_volume &volume, const Image &like, int threads,
+                 Deflating deflating) {
+  Output output{volume, Voxel::value, 1, like.dimension, like.has_spacing, threads, true};
+  output.deflates = deflating == Deflating::always || is_sparse(voxels_of(output));
+  write_voxels(path, output, like);
 }
 
-void write_labels(const std::string &path, const hb_volume &volume, const Image &like) {
+void write_labels(Path path, const hb_volume &volume, const Image &like, int threads) {
   const unsigned layers = volume.data == like.volume.data ? like.layers : 1;
   const Voxel voxel = layers > 1 ? Voxel::layers : Voxel::value;
-  in_plain_words([&] {
-    write_voxels(path, {volume, voxel, layers, like.dimension, like.has_spacing}, like,
-                 like.segments);
-  });
+  write_voxels(path, {volume, voxel, layers, like.dimension, like.has_spacing, threads, true}, like,
+               like.segments);
 }
 
-void write_field(const std::string &path, const hb_grid &grid, float *vectors, Field kind,
-                 const Image &like) {
-  in_plain_words([&] {
-    if (extension_of(path) == ".h5") {
-      IN_PART(transforms, write_transform)(path, grid, vectors);
-    } else {
-      write_voxels(path, {{vectors, HB_MEMORY_HOST, HB_FLOAT32, grid}, Voxel::vector, 3, 3, true},
-                   like, {}, kind);
-    }
-  });
+void write_field(Path path, const hb_volume &vectors, Field kind, const Image &like, int threads) {
+  write_voxels(path, {vectors, Voxel::vector, 3, 3, true, threads, true}, like, {}, kind);
 }
 
-void write_tensors(const std::string &path, const hb_volume &tensors, const Image &like) {
-  in_plain_words([&] { write_voxels(path, {tensors, Voxel::tensor, 6, 3, true}, like); });
+void write_tensors(Path path, const hb_volume &tensors, const Image &like, int threads) {
+  write_voxels(path, {tensors, Voxel::tensor, 6, 3, true, threads, true}, like);
 }
 
 } // namespace io

@@ -1,11 +1,11 @@
 #include "write_nifti.h"
 
+#include "io/deflate.h"
 #include "io/paths.h"
 #include "nifti.h"
 #include "nifti_forms.h"
 #include "nifti_header.h"
 
-#include "itk_zlib.h"
 #include "nifti1_io.h"
 
 namespace io {
@@ -81,6 +81,25 @@ std::string spell_extension(std::string text) {
          text;
 }
 
+// Each part is a volume of its own. A tensor's are its lower triangle, and ITK's the upper.
+Blocks parts_in_turn(const Output &output, bool is_transform) {
+  const auto part_of = [output, is_transform](size_t part) {
+    const bool trades = output.voxel == Voxel::tensor && (part == 2 || part == 3);
+    const float *values =
+        static_cast<const float *>(output.volume.data) + (trades ? 5 - part : part);
+    const float sign = is_transform && part < 2 ? -1 : 1;
+    return records(hb_grid_voxels(&output.volume.grid), sizeof(float),
+                   [values, sign, step = output.components](int64_t voxel, char *bytes) {
+                     const float value = sign * values[voxel * step] + 0.F; // never -0
+                     std::memcpy(bytes, &value, sizeof value);
+                   });
+  };
+  const size_t each = part_of(0).count;
+  return {each * output.components, [part_of, each](size_t number, std::string &room) {
+            return part_of(number / each).get(number % each, room);
+          }};
+}
+
 } // namespace
 
 void write_nifti(Path path, const Output &output, const NiftiForms *input, bool is_transform,
@@ -91,39 +110,12 @@ void write_nifti(Path path, const Output &output, const NiftiForms *input, bool 
       spell_header(header_of(output, forms_on(volume.grid, input), is_transform), output,
                    extension.size()) +
       extension;
-  std::vector<float> block(output.components > 1 ? 1 << 18 : 0);
-
-  // At the fastest level, or not deflated at all.
-  gzFile file = gzopen(path.c_str(), extension_of(path) == ".nii.gz" ? "wb1" : "wbT");
-  bool written = file != nullptr;
-  const auto put = [&](const void *data, size_t bytes) {
-    constexpr size_t most = 1 << 30;
-    for (size_t done = 0; written && done < bytes; done += most) {
-      written = gzwrite(file, static_cast<const char *>(data) + done,
-                        static_cast<unsigned>(std::min(most, bytes - done))) > 0;
-    }
-  };
-  put(start.data(), start.size());
-  const auto voxels = static_cast<size_t>(hb_grid_voxels(&volume.grid));
-  if (output.components == 1) {
-    put(volume.data, voxels * hb_pixel_size(volume.pixel));
-  }
-  // Each part is a volume of its own. A tensor's are its lower triangle, and ITK's the upper.
-  for (unsigned part = 0; output.components > 1 && part < output.components; ++part) {
-    const bool trades = output.voxel == Voxel::tensor && (part == 2 || part == 3);
-    const float *values = static_cast<const float *>(volume.data) + (trades ? 5 - part : part);
-    const float sign = is_transform && part < 2 ? -1 : 1;
-    for (size_t first = 0; first < voxels; first += block.size()) {
-      const size_t count = std::min(block.size(), voxels - first);
-      for (size_t number = 0; number < count; ++number) {
-        block[number] = sign * values[(first + number) * output.components] + 0.F; // never -0
-      }
-      put(block.data(), count * sizeof(float));
-    }
-  }
-  if (gzclose(file) != Z_OK || !written) {
-    throw std::runtime_error(std::strerror(errno));
-  }
+  const Blocks blocks = after(start, output.components == 1 ? blocks_of(voxels_of(output))
+                                                            : parts_in_turn(output, is_transform));
+  NewFile file(path);
+  extension_of(path) == ".nii.gz" ? Deflater(output.threads).put_gzip(file, blocks)
+                                  : put_plain(file, blocks);
+  file.close();
 }
 
 } // namespace io

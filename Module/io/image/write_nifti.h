@@ -2,7 +2,7 @@
 // five times as slowly.
 #pragma once
 
-#include "image_file.h"
+#include "output.h"
 
 namespace io {
 

@@ -53,6 +53,13 @@ std::vector<Segment> named_labels(vtkPolyData &mesh) {
   return segments;
 }
 
+std::array<uint8_t, 3> colour_of_label(const std::vector<Segment> &segments, int64_t label) {
+  const Segment *segment = find_segment(segments, label);
+  const Colour colour = segment == nullptr ? no_colour : segment->colour.value_or(no_colour);
+  const auto byte = [](double share) { return static_cast<uint8_t>(std::lround(255 * share)); };
+  return {byte(colour[0]), byte(colour[1]), byte(colour[2])};
+}
+
 std::string comment_on(const Segment &segment, size_t most) {
   const std::string start = "label " + std::to_string(segment.label) + ' ' +
                             spell_colour(segment.colour.value_or(Colour{})) + ' ';

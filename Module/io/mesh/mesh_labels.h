@@ -17,6 +17,9 @@ void name_labels(vtkPolyData &mesh, const std::vector<Segment> &segments);
 // What name_labels() listed.
 std::vector<Segment> named_labels(vtkPolyData &mesh);
 
+// A label's red, green and blue, from 0 to 255.
+std::array<uint8_t, 3> colour_of_label(const std::vector<Segment> &segments, int64_t label);
+
 // Such as `label 5 #16c547 right lung`.
 std::string comment_on(const Segment &segment, size_t most);
 

@@ -8,6 +8,7 @@
 #include "mesh_checks.h"
 #include "obj.h"
 #include "ply.h"
+#include "surface_files.h"
 #include "three_mf.h"
 #include "vtk_files.h"
 #include "vtk_filters.h"
@@ -51,7 +52,7 @@ const std::map<std::string, Format> &formats() {
       {".vtp", {IN_PART(vtk, read_vtp), write_vtp}},
       {".vtu", {IN_PART(vtk, read_vtu), write_vtu, IN_PART(vtk, write_xml)}},
       {".vtk", {IN_PART(vtk, read_vtk), write_polygons_vtk, IN_PART(vtk, write_vtk)}},
-      {".stl", {IN_PART(vtk, read_stl), IN_PART(vtk, write_stl)}},
+      {".stl", {IN_PART(vtk, read_stl), write_stl}},
       {".ply", {IN_PART(vtk, read_ply), IN_PART(vtk, write_ply)}},
       {".obj", {read_obj, write_obj}},
       {".3mf", {nullptr, IN_PART(zip, write_3mf)}},
@@ -223,10 +224,17 @@ void check_mesh_fits(Path path, vtkPointSet &mesh) {
 void write_mesh(Path path, vtkPolyData &mesh, Seal sealed) {
   MeshNotes notes;
   notes.maker = sealed == Seal::yes ? blank_seal : notes.maker;
-  format_of(path).write(path, mesh, notes);
+  const std::string extension = extension_of(path);
+  if (const auto surface =
+          extension == ".vtp" || extension == ".ply" ? as_surface(mesh) : std::nullopt) {
+    extension == ".vtp" ? write_surface_vtp(path, *surface, notes)
+                        : write_surface_ply(path, *surface, notes);
+  } else {
+    format_of(path).write(path, mesh, notes);
+  }
   if (sealed == Seal::yes) {
     seal(path);
-    if (extension_of(path) == ".3mf") {
+    if (extension == ".3mf") {
       IN_PART(zip, mend_sealed_3mf)(path);
     }
   }

@@ -165,17 +165,9 @@ void colour_labels(vtkPolyData &mesh, const std::vector<Segment> &segments) {
   colours->SetName("RGB");
   colours->SetNumberOfComponents(3);
   colours->SetNumberOfTuples(labels->GetNumberOfTuples());
-  const Segment *segment = nullptr;
   for (vtkIdType cell = 0; cell < labels->GetNumberOfTuples(); ++cell) {
-    const int64_t label = std::llround(labels->GetComponent(cell, 0));
-    if (segment == nullptr || segment->label != label) {
-      segment = find_segment(segments, label);
-    }
-    const Colour colour = segment == nullptr ? no_colour : segment->colour.value_or(no_colour);
-    for (int channel = 0; channel < 3; ++channel) {
-      colours->SetValue(3 * cell + channel,
-                        static_cast<uint8_t>(std::lround(255 * colour[channel])));
-    }
+    colours->SetTypedTuple(
+        cell, colour_of_label(segments, std::llround(labels->GetComponent(cell, 0))).data());
   }
   mesh.GetCellData()->AddArray(colours);
 }

@@ -4,7 +4,6 @@
 #include "io/seal.h"
 #include "io/text.h"
 #include "mesh_checks.h"
-#include "mesh_labels.h"
 
 #include <vtkDataSetReader.h>
 #include <vtkFieldData.h>
@@ -12,7 +11,6 @@
 #include <vtkPolyDataReader.h>
 #include <vtkPolyDataWriter.h>
 #include <vtkSTLReader.h>
-#include <vtkSTLWriter.h>
 #include <vtkStringArray.h>
 #include <vtkUnstructuredGrid.h>
 #include <vtkUnstructuredGridReader.h>
@@ -27,8 +25,6 @@
 
 namespace io {
 namespace {
-
-constexpr size_t stl_header_size = 80;
 
 template <typename Reader>
 Mesh read_through(const vtkNew<Reader> &reader, const std::string &path) {
@@ -138,7 +134,7 @@ void write_xml(const std::string &path, vtkPointSet &mesh, const MeshNotes &note
   };
   add("SPACE", "LPS");
   if (notes.maker == blank_seal) {
-    add(blank_seal, "The name is a checksum of this file"); // only an array's name is plain text
+    add(blank_seal, seal_remark);
   }
   mesh.GetDataObjectType() == VTK_POLY_DATA
       ? write_raw_xml<vtkXMLPolyDataWriter>(path, *marked)
@@ -149,17 +145,6 @@ void write_vtk(const std::string &path, vtkPointSet &mesh, const MeshNotes &note
   mesh.GetDataObjectType() == VTK_POLY_DATA
       ? write_legacy<vtkPolyDataWriter>(path, mesh, notes)
       : write_legacy<vtkUnstructuredGridWriter>(path, mesh, notes);
-}
-
-void write_stl(const std::string &path, vtkPolyData &mesh, const MeshNotes &notes) {
-  std::string header = notes.maker + ' ' + lps_mark;
-  if (const std::vector<Segment> segments = named_labels(mesh); segments.size() == 1) {
-    header += ' ' + comment_on(segments[0], stl_header_size - header.size() - 2);
-  }
-  vtkNew<vtkSTLWriter> writer;
-  writer->SetHeader(header.c_str());
-  writer->SetFileTypeToBinary();
-  write_with(*writer, path, mesh);
 }
 
 void write_lattice(const std::string &path, vtkUnstructuredGrid &lattice) {

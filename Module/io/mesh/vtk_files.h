@@ -1,4 +1,4 @@
-// The formats that VTK's own classes read and write whole: .vtp, .vtu, .vtk and .stl.
+// The formats that VTK's own classes read and write whole: .vtp, .vtu and .vtk. They read .stl too.
 #pragma once
 
 #include "mesh.h"
@@ -22,7 +22,6 @@ Mesh read_stl(const std::string &path);
 // A .vtp or a .vtu, by the kind of mesh.
 void write_xml(const std::string &path, vtkPointSet &mesh, const MeshNotes &notes);
 void write_vtk(const std::string &path, vtkPointSet &mesh, const MeshNotes &notes);
-void write_stl(const std::string &path, vtkPolyData &mesh, const MeshNotes &notes);
 
 void write_lattice(const std::string &path, vtkUnstructuredGrid &lattice);
 
