@@ -11,7 +11,7 @@ from ._context import Owned, Progress
 from ._datasets import carry_dataset
 from ._follower import Follower, parts_left
 from ._hexahedra import Hexahedra, hexahedra_of
-from ._images import Grid, Image, ImageT, open_image, open_labels
+from ._images import Grid, Image, ImageT, Output, open_image, open_labels
 from ._mesh import Mesh, ready_mesh, view_mesh
 from ._values import number
 
@@ -133,18 +133,34 @@ class Shape(Generic[ImageT]):
         """The elastic model's von Mises stress, in kPa; 0 in fixed tissue and inside handles."""
         return self._field("stress", 1)
 
-    def transform(self, like: object = None, *, keep_grid: bool = False) -> Any:
+    def transform(
+        self, like: object = None, *, keep_grid: bool = False, compact: bool = False
+    ) -> Any:
         """The field from deformed to rest, which ITK's resampler and Slicer apply.
 
         It is a vector image on the grid that `image()` has, or on that of the image `like`.
+        `compact` gives it to within 0.1 mm, on a grid no larger or finer than the motion needs.
         """
         image = open_any(like) or self._scan
         fixed = keep_grid or like is not None
         grid = image.grid if fixed else self._plan(image, None, None, False)[2]
-        field = image.new("float32", grid, values=3)
+        if compact and type(image) is Image:
+            raise ValueError(
+                "a compact transform has a grid of its own, which a bare array cannot state; "
+                "pass a hauberk.Volume or an image"
+            )
+        fields: list[Output] = []
+
+        def new_field(*on: Any) -> _core.Floats:
+            fields.append(image.new("float32", Grid(*on) if on else grid, values=3))
+            return fields[0].floats()
+
         with self._turn(image.space):
-            self._body.transform(grid, field.floats())
-        return field.image()
+            if compact:
+                self._body.compact_transform(grid, new_field)
+            else:
+                self._body.transform(grid, new_field())
+        return fields[0].image()
 
     def label_volumes(self, segmentation: object = None) -> dict[int, tuple[float, float]]:
         """Each label's volume in millilitres, in the scan and now."""

@@ -93,7 +93,8 @@ def _write(body: hauberk.Body[Any], options: Namespace, labels: Any, model: Any)
     if options.label_image:
         cli_files.write_labels(body.label_image(keep_grid=keep_grid), labels, options.label_image)
     if options.transform:
-        cli_files.write_transform(body.transform(keep_grid=keep_grid), options.transform)
+        field = body.transform(keep_grid=keep_grid, compact=True)
+        cli_files.write_transform(field, options.transform)
     if options.jacobian:
         cli_files.write_image(body.jacobian(), options.jacobian)
     if options.stress:

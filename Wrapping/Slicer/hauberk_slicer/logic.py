@@ -564,7 +564,7 @@ class TissueLogic:
         """
         tissue, source = self._ready()[0], self._source
         with self._working():
-            field, image = tissue.body.transform(), tissue.image()
+            field, image = tissue.body.transform(compact=True), tissue.image()
             name = source.GetName()
             transform = add_node(self.scene, "vtkMRMLGridTransformNode", f"{name} warp", source)
             write_transform(transform, field)
