@@ -121,7 +121,8 @@ def test_fields_are_the_same_in_every_format(command, tmp_path):
         command("deform", "a.nii", "--materials", "uniform", "--pull", "8,8,6:1,2,3", *flags)
     for name in names:
         values = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / f"{name}.mha"))
-        assert (tmp_path / f"{name}.nrrd").read_bytes().endswith(b"\n\n" + values.tobytes())
+        packed = (tmp_path / f"{name}.nrrd").read_bytes().split(b"\n\n", 1)[1]
+        assert gzip.decompress(packed) == values.tobytes()
         stored = {"transform": values[..., :3] * [-1, -1, 1], "displacement": values}.get(name)
         stored = values[..., [0, 1, 3, 2, 4, 5]] if stored is None else stored
         found = nib.load(tmp_path / f"{name}.nii").get_fdata()[:, :, :, 0]
