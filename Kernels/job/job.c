@@ -9,6 +9,7 @@
 #include "mask/body.h"
 #include "math/geometry.h"
 #include "runtime/pixel.h"
+#include "runtime/state.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -185,9 +186,12 @@ static hb_status resample(running *run) {
   return hb_body_transform(run->body, grid, job->transform, HB_MEMORY_HOST);
 }
 
-// Each stage is a call of its own, so that its scratch memory goes back before the next.
+// Each stage is a call of its own, whose scratch memory goes back to the system: the next needs
+// blocks of other sizes.
 static hb_status call_stage(running *run, hb_status (*stage)(running *)) {
-  return HB_CALL(run->context, stage(run));
+  const hb_status status = HB_CALL(run->context, stage(run));
+  hb_pool_trim(run->context, HB_MEMORY_HOST);
+  return status;
 }
 
 static hb_status run_stages(running *run) {
