@@ -1,5 +1,8 @@
+#define HB_MAP_GRAIN 4096
+
 #include "chainmail/settle/coarsen.h"
 
+HB_AGGREGATING_STEPS(HB_DEFINE_MAP)
 HB_COARSENING_STEPS(HB_DEFINE_MAP)
 
 hb_status hb_roomy_scratch(hb_context *context, hb_memory where, size_t bytes, void **block) {
@@ -12,12 +15,19 @@ hb_status hb_roomy_scratch(hb_context *context, hb_memory where, size_t bytes, v
 
 #define OVER(count, name) HB_TRY(HB_MAP(context, where, name, count, work))
 
+// Takes the step for the lattice's strips, or the one for a list.
+#define OVER_NODES(name)                                                                           \
+  HB_TRY(work->fine.network.spans == NULL                                                          \
+             ? HB_MAP(context, where, name##_in_strips,                                            \
+                      hb_strip_items(&work->fine.network.strips, where), work)                     \
+             : HB_MAP(context, where, name, work->fine.network.count, work))
+
 static hb_status find_aggregates(hb_context *context, hb_memory where, hb_coarsening *work) {
   const int32_t nodes = work->fine.network.count;
-  OVER(nodes, hb_find_strongest);
-  OVER(nodes, hb_find_joins);
+  OVER_NODES(hb_find_strongest);
+  OVER_NODES(hb_find_joins);
   for (int round = 0; round < 2; ++round) { // with the first, enough to cross a block
-    OVER(nodes, hb_spread_labels);
+    OVER_NODES(hb_spread_labels);
     int32_t *spread = work->next_label;
     work->next_label = work->label;
     work->label = spread;
@@ -36,6 +46,7 @@ static hb_status link_aggregates(hb_context *context, hb_memory where, hb_coarse
   HB_TRY(hb_fill(context, fine->first_member, where, 0, (size_t)coarse->count * sizeof(int32_t)));
   OVER(fine->network.count, hb_count_members);
   HB_TRY(hb_scan(context, where, fine->first_member, coarse->count, NULL));
+  work->leaving = work->leader;
   OVER(fine->network.count, hb_list_members);
 
   int32_t edges = 0;
@@ -58,6 +69,7 @@ hb_status hb_coarsen(hb_context *context, hb_memory where, hb_network_level *lev
   HB_ROOMY(context, where, work.fine.aggregate, nodes);
   HB_ROOMY(context, where, work.strongest, nodes);
   HB_ROOMY(context, where, work.leader, nodes);
+  HB_ROOMY(context, where, work.inward, nodes);
   HB_ROOMY(context, where, work.joins, nodes);
   HB_ROOMY(context, where, work.label, nodes + 1);
   HB_ROOMY(context, where, work.next_label, nodes + 1);
@@ -65,7 +77,8 @@ hb_status hb_coarsen(hb_context *context, hb_memory where, hb_network_level *lev
   if (work.coarse.count > 0) {
     HB_TRY(link_aggregates(context, where, &work));
   }
-  void *const finished[] = {work.strongest, work.leader, work.joins, work.label, work.next_label};
+  void *const finished[] = {work.strongest, work.leader, work.inward,
+                            work.joins,     work.label,  work.next_label};
   for (size_t i = 0; i < sizeof finished / sizeof *finished; ++i) {
     hb_release(context, finished[i]);
   }

@@ -6,7 +6,7 @@
 #ifndef HAUBERK_CHAINMAIL_SETTLE_NETWORK_H
 #define HAUBERK_CHAINMAIL_SETTLE_NETWORK_H
 
-#include "runtime/call.h"
+#include "chainmail/settle/strips.h"
 
 typedef struct hb_edge {
   int32_t to;
@@ -21,51 +21,38 @@ typedef struct hb_span {
 // The least ground of a node that takes part: far below any spring.
 #define HB_FAINT_GROUND 1e-22F
 
-// The finest network is the lattice itself; coarser ones list their edges, from both ends.
+// The finest network is the lattice's strips; coarser ones list their edges, from both ends.
 typedef struct hb_network {
   int32_t count;
   float *ground; // 0 for a node that takes no part, as do its edges' weights
   float *give;   // the step that smoothing takes for a unit of force
 
   float *along[3]; // the lattice's weights, to the next node up each axis; null in a list
-  int32_t stride[3];
+  hb_strips strips;
 
   hb_span *spans;
   hb_edge *edges;
   uint64_t *places; // in a lattice that is halved at each level: 21 bits an axis
 } hb_network;
 
-HB_SHARED hb_span hb_span_of(const hb_network *network, int32_t node) {
-  const hb_span faces = {0, 6};
-  return network->spans != NULL ? network->spans[node] : faces;
-}
-
 // A face with no spring gives a weight of 0.
-HB_SHARED hb_edge hb_face_edge(const hb_network *network, int32_t node, int face) {
-  const int32_t stride = network->stride[face / 2];
-  const bool up = face % 2 == 1;
-  const bool inside = up ? node + stride < network->count : node >= stride;
-  const int32_t to = !inside ? node : up ? node + stride : node - stride;
-  const hb_edge edge = {to, inside ? network->along[face / 2][up ? node : to] : 0};
-  return edge;
+HB_SHARED float hb_face_weight(const hb_network *network, hb_node node, int face) {
+  return network->along[face / 2][face % 2 == 1 ? node.number : hb_beside(node, face)];
 }
 
-// `number` runs over the node's span.
-HB_SHARED hb_edge hb_edge_of(const hb_network *network, int32_t node, int32_t number) {
-  return network->spans != NULL ? network->edges[number] : hb_face_edge(network, node, number);
+HB_SHARED double hb_force_in_strip(const hb_network *network, const double *x, hb_node node) {
+  const double own = x[node.number];
+  double force = network->ground[node.number] * own;
+  HB_UNROLL
+  for (int face = 0; face < 6; ++face) {
+    force += hb_face_weight(network, node, face) * (own - x[hb_beside(node, face)]);
+  }
+  return force;
 }
 
-HB_SHARED double hb_force_at(const hb_network *network, const double *x, int32_t node) {
+HB_SHARED double hb_force_in_list(const hb_network *network, const double *x, int64_t node) {
   const double own = x[node];
   double force = network->ground[node] * own;
-  if (network->spans == NULL) {
-    HB_UNROLL
-    for (int face = 0; face < 6; ++face) {
-      const hb_edge edge = hb_face_edge(network, node, face);
-      force += edge.weight * (own - x[edge.to]);
-    }
-    return force;
-  }
   const hb_span span = network->spans[node];
   for (int32_t i = span.first; i < span.first + span.count; ++i) {
     force += network->edges[i].weight * (own - x[network->edges[i].to]);

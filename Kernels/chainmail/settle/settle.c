@@ -3,6 +3,8 @@
 // The components are independent. For each, a barrier stands in for the bounds (springs.h), and
 // Newton's method follows it as its margin shrinks, with multigrid for each step. The wave then
 // makes every link hold exactly; how far it has to move things is the last test for done.
+#define HB_MAP_GRAIN 4096
+
 #include "chainmail/settle/settle.h"
 
 #include "chainmail/settle/adrift.h"
@@ -32,26 +34,28 @@ typedef struct settling {
   hb_body *body;
   hb_chainmail *mail;
   hb_settling state;
+  int32_t *bounds;  // the block that holds its links' bounds
   double scale;     // of the margins, in units
   double tolerance; // in units
   double from;      // the present component's part of the progress
   double share;
 } settling;
 
-#define MAP(name)                                                                                  \
-  HB_TRY(HB_MAP(work->body->context, work->body->memory, name, work->state.lattice.count,          \
-                &work->state))
-#define FOLD(name, total)                                                                          \
-  HB_TRY(HB_FOLD(work->body->context, work->body->memory, name, work->state.lattice.count,         \
-                 &work->state, total))
+#define MAP(name, count)                                                                           \
+  HB_TRY(HB_MAP(work->body->context, work->body->memory, name, count, &work->state))
+#define FOLD(name, count, total)                                                                   \
+  HB_TRY(HB_FOLD(work->body->context, work->body->memory, name, count, &work->state, total))
 
 // Rounds the solution, lowers it until every link holds, and raises it again where that dragged a
 // handle or the fixed tissue down.
 static hb_status project(settling *work, double *moved) {
   hb_body *body = work->body;
   hb_chainmail *mail = work->mail;
-  MAP(hb_round);
-  hb_wave wave = {{{work->state.rounded, work->state.component, 1}}, 1, false};
+  const hb_settling *state = &work->state;
+  HB_TRY(hb_copy(body->context, state->rounded, body->memory, body->lattice.u[state->component],
+                 body->memory, (size_t)body->lattice.count * sizeof *state->rounded));
+  MAP(hb_round, state->network.count);
+  hb_wave wave = {{{state->rounded, state->component, 1}}, 1, false};
   HB_TRY(hb_seed_everywhere(mail, wave.count));
   HB_TRY(hb_run_wave(mail, &wave));
   wave.fields[0].sign = -1;
@@ -59,10 +63,24 @@ static hb_status project(settling *work, double *moved) {
     HB_TRY(hb_seed_wave(mail, &wave, &body->pieces[piece], 1));
   }
   HB_TRY(hb_run_wave(mail, &wave));
+  MAP(hb_restore_fixed, body->lattice.count);
   hb_tally apart;
-  FOLD(hb_compare, &apart);
+  FOLD(hb_compare, state->network.count, &apart);
   *moved = apart.most;
   return HB_OK;
+}
+
+// Without a rest shape, links fall as far as they rise, except along the component's own axis.
+static void lay_out_bounds(settling *work) {
+  hb_settling *state = &work->state;
+  const int64_t count = state->network.count;
+  int32_t *bounds = work->bounds;
+  for (int axis = 0; axis < 3; ++axis) {
+    hb_links *links = &state->links[axis];
+    links->rise = bounds;
+    links->fall = bounds += axis == state->component || state->lattice.rest[0] != NULL ? count : 0;
+    bounds += count;
+  }
 }
 
 // Leaves the result in `rounded`.
@@ -72,17 +90,19 @@ static hb_status settle_component(settling *work) {
   const double last_margin =
       (state->lattice.rest[0] != NULL ? LAST_MARGIN_AFTER_COMMIT : LAST_MARGIN) * work->scale;
   state->margin = FIRST_MARGIN * work->scale;
-  MAP(hb_start_settling);
+  const int64_t items = hb_strip_items(&state->network.strips, work->body->memory);
+  lay_out_bounds(work);
+  MAP(hb_start_settling, state->network.count);
   for (int round = 0;; ++round) {
     const double done = work->from + work->share * (1 - exp(-round / 6.0));
     hb_stage(context, done, done);
-    MAP(hb_linearise);
+    MAP(hb_linearise, items);
     HB_TRY(hb_solve(context, work->body->memory, &state->network, state->load, state->negligible,
                     state->step));
     hb_tally step;
     hb_tally excess;
-    FOLD(hb_take_step, &step);
-    FOLD(hb_tighten, &excess);
+    FOLD(hb_take_step, items, &step);
+    FOLD(hb_tighten, items, &excess);
     double moved = HUGE_VAL;
     if (round == MOST_ROUNDS) {
       hb_warn(context, "settling was cut short, so the tissue may not be at its least energy");
@@ -103,19 +123,26 @@ static hb_status allocate(settling *work) {
   hb_context *context = work->body->context;
   const hb_memory where = work->body->memory;
   hb_settling *state = &work->state;
-  const int64_t count = state->lattice.count;
-  state->network.count = (int32_t)count;
+  hb_network *network = &state->network;
+  HB_TRY(hb_find_strips(context, where, &state->lattice, &network->strips));
+  const int64_t count = network->count = network->strips.nodes;
   for (int axis = 0; axis < 3; ++axis) {
-    state->network.stride[axis] = (int32_t)state->lattice.stride[axis];
-    HB_SCRATCH(context, where, state->network.along[axis], count);
-    HB_SCRATCH(context, where, state->stops[axis], count);
+    float *floats = NULL;
+    HB_SCRATCH(context, where, floats, 6 * count);
+    network->along[axis] = floats;
+    state->links[axis].stiffness = floats += count;
+    for (int end = 0; end < 2; ++end) {
+      state->links[axis].stops[end].force = floats += count;
+      state->links[axis].stops[end].nearness = floats += count;
+    }
   }
-  HB_SCRATCH(context, where, state->network.ground, count);
-  HB_SCRATCH(context, where, state->network.give, count);
+  HB_SCRATCH(context, where, network->ground, count);
+  HB_SCRATCH(context, where, network->give, count);
+  HB_SCRATCH(context, where, work->bounds, (state->lattice.rest[0] != NULL ? 6 : 4) * count);
   HB_SCRATCH(context, where, state->u, count);
   HB_SCRATCH(context, where, state->load, count);
   HB_SCRATCH(context, where, state->step, count);
-  HB_SCRATCH(context, where, state->rounded, count);
+  HB_SCRATCH(context, where, state->rounded, state->lattice.count);
   return HB_OK;
 }
 
@@ -126,7 +153,7 @@ static hb_status settle_components(settling *work) {
   double largest = 0;
   int displaced = 0;
   for (state->component = 0; state->component < 3; ++state->component) {
-    FOLD(hb_measure_travel, &travel[state->component]);
+    FOLD(hb_measure_travel, body->lattice.count, &travel[state->component]);
     largest = fmax(largest, travel[state->component].most);
     displaced += travel[state->component].most > 0;
   }

@@ -1,4 +1,6 @@
 // Solves a network: conjugate gradients, preconditioned by one V-cycle over its aggregates.
+#define HB_MAP_GRAIN 4096
+
 #include "chainmail/settle/solve.h"
 
 HB_SOLVING_MAPS(HB_DEFINE_MAP)
@@ -43,9 +45,12 @@ static hb_status build(hierarchy *all) {
 static hb_status cycle(hierarchy *all, hb_tally *estimate) {
   hb_context *context = all->context;
   hb_network_level *levels = all->levels;
+  const int64_t items = hb_strip_items(&levels[0].network.strips, all->where);
   for (int i = 0; i + 1 < all->count; ++i) {
     hb_cycling pair = {levels[i], levels[i + 1]};
-    HB_TRY(HB_MAP(context, all->where, hb_find_residual, levels[i].network.count, &levels[i]));
+    HB_TRY(i == 0 ? HB_MAP(context, all->where, hb_start_cycle, items, &levels[0])
+                  : HB_MAP(context, all->where, hb_find_residual, levels[i].network.count,
+                           &levels[i]));
     HB_TRY(HB_MAP(context, all->where, hb_restrict, levels[i + 1].network.count, &pair));
   }
   for (int i = all->count - 1; i > 0; --i) {
@@ -53,8 +58,7 @@ static hb_status cycle(hierarchy *all, hb_tally *estimate) {
     HB_TRY(HB_MAP(context, all->where, hb_smooth, levels[i].network.count, &levels[i]));
     HB_TRY(HB_MAP(context, all->where, hb_correct, levels[i - 1].network.count, &pair));
   }
-  return HB_FOLD(context, all->where, hb_finish_cycle, levels[0].network.count, &levels[0],
-                 estimate);
+  return HB_FOLD(context, all->where, hb_finish_cycle, items, &levels[0], estimate);
 }
 
 static hb_status solve(hb_context *context, hb_memory where, const hb_network *network,
@@ -62,6 +66,7 @@ static hb_status solve(hb_context *context, hb_memory where, const hb_network *n
   hierarchy all = {context, where, {{.network = *network, .load = load}}, 0};
   HB_TRY(build(&all));
   const int32_t nodes = network->count;
+  const int64_t items = hb_strip_items(&network->strips, where);
   hb_descent descent = {all.levels[0], NULL, x, 0};
   HB_ROOMY(context, where, descent.direction, nodes);
   HB_TRY(HB_MAP(context, where, hb_start_descent, nodes, &descent));
@@ -83,9 +88,9 @@ static hb_status solve(hb_context *context, hb_memory where, const hb_network *n
     last_energy = estimate.sum;
     HB_TRY(HB_MAP(context, where, hb_turn, nodes, &descent));
     hb_tally curvature;
-    HB_TRY(HB_FOLD(context, where, hb_curvature, nodes, &descent, &curvature));
+    HB_TRY(HB_FOLD(context, where, hb_curvature, items, &descent, &curvature));
     descent.factor = estimate.sum / curvature.sum;
-    HB_TRY(HB_MAP(context, where, hb_step_downhill, nodes, &descent));
+    HB_TRY(HB_MAP(context, where, hb_step_downhill, items, &descent));
   }
   return HB_OK;
 }
