@@ -7,39 +7,51 @@
 // The most sweeps queued on the device, which a cancel must wait for.
 #define SWEEPS_AHEAD 32
 
-// Lanes read and write both colours, so rows of tiles that touch take turns.
+// So that a thread that is held up delays no turn for long.
+#define STACKS_PER_THREAD 4
+
+// Work goes up a stack of rows of tiles, which keeps the slices that it reads next on their way to
+// the cache. Lanes read and write both colours, so stacks that touch take turns.
 typedef struct half_sweep {
   const hb_chainmail *mail;
   int colour;
   int turn;
+  int height; // of a stack
 } half_sweep;
 
-static void relax_tile_rows(void *data, int64_t begin, int64_t end, int worker) {
-  (void)worker;
-  const half_sweep *work = data;
+static void relax_tile_row(const half_sweep *work, int y, int z) {
   const hb_chainmail *mail = work->mail;
   const hb_body *body = mail->model.body;
   const hb_lattice *lattice = &body->lattice;
   const hb_tile_kernels *kernels = HB_TILE_KERNELS(body->context);
-  const bool committed = hb_is_committed(mail);
   const uint8_t *stirred = mail->stirred[work->colour];
-  for (int row = (int)begin; row < end; ++row) {
-    const int y = row % lattice->tiles[1];
-    const int z = row / lattice->tiles[1];
-    for (int x = 0; x < lattice->tiles[0] && (y + z) % 2 == work->turn; x += 64) {
-      const hb_tile first = hb_tile_at(lattice, x, y, z);
-      const int count = HB_MIN(64, lattice->tiles[0] - x);
-      uint64_t awake = 0;
-      for (int i = 0; i < count; ++i) {
-        const hb_tile tile = hb_tile_at(lattice, x + i, y, z);
-        awake |= (uint64_t)hb_tile_is_awake(lattice, stirred, &tile) << i;
-      }
-      const uint64_t moved =
-          awake != 0 ? kernels->relax[committed](mail, &first, awake, work->colour) : 0;
-      for (int i = 0; i < count; ++i) {
-        mail->stirred[1 - work->colour][first.number + i] =
-            hb_next_stirred(stirred[first.number + i], (moved >> i & 1) != 0);
-      }
+  for (int x = 0; x < lattice->tiles[0]; x += 64) {
+    const hb_tile first = hb_tile_at(lattice, x, y, z);
+    const int count = HB_MIN(64, lattice->tiles[0] - x);
+    uint64_t awake = 0;
+    for (int i = 0; i < count; ++i) {
+      const hb_tile tile = hb_tile_at(lattice, x + i, y, z);
+      awake |= (uint64_t)hb_tile_is_awake(lattice, stirred, &tile) << i;
+    }
+    const uint64_t moved =
+        awake != 0 ? kernels->relax[hb_is_committed(mail)](mail, &first, awake, work->colour) : 0;
+    for (int i = 0; i < count; ++i) {
+      mail->stirred[1 - work->colour][first.number + i] =
+          hb_next_stirred(stirred[first.number + i], (moved >> i & 1) != 0);
+    }
+  }
+}
+
+static void relax_stacks(void *data, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const half_sweep *work = data;
+  const int *tiles = work->mail->model.body->lattice.tiles;
+  for (int stack = (int)begin; stack < end; ++stack) {
+    const int y = stack % tiles[1];
+    const int layer = stack / tiles[1];
+    const int top = HB_MIN((layer + 1) * work->height, tiles[2]);
+    for (int z = layer * work->height; z < top && (y + layer) % 2 == work->turn; ++z) {
+      relax_tile_row(work, y, z);
     }
   }
 }
@@ -49,10 +61,13 @@ static hb_status relax_colour(hb_chainmail *mail, int colour) {
   if (body->memory == HB_MEMORY_DEVICE) {
     return HB_ON_CUDA(hb_relax_colour_cuda(mail, colour));
   }
-  const int rows = body->lattice.tiles[1] * body->lattice.tiles[2];
+  const int *tiles = body->lattice.tiles;
+  const int wanted = 2 * STACKS_PER_THREAD * hb_context_threads(body->context);
+  const int height = (int)hb_divide_up(tiles[2], hb_divide_up(wanted, tiles[1]));
   for (int turn = 0; turn < 2; ++turn) {
-    half_sweep work = {mail, colour, turn};
-    hb_parallel_quietly(body->context, rows, 2, relax_tile_rows, &work);
+    half_sweep work = {mail, colour, turn, height};
+    hb_parallel_quietly(body->context, tiles[1] * hb_divide_up(tiles[2], height), 2, relax_stacks,
+                        &work);
   }
   return HB_OK;
 }

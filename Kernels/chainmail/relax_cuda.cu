@@ -18,8 +18,8 @@ HB_LANES bool relax_element(const hb_lattice &lattice, const hb_link_table *tabl
   const hb_element *elements = lattice.elements + index;
   int32_t *const u[3] = {lattice.u[0] + index, lattice.u[1] + index, lattice.u[2] + index};
   const hb_ints own[3] = {*u[0], *u[1], *u[2]};
-  hb_springs springs;
-  hb_clear_springs(&springs);
+  hb_springs springs[3] = {hb_no_springs(), hb_no_springs(), hb_no_springs()};
+  hb_floats all = HB_LEAST_STIFFNESS;
   HB_UNROLL
   for (int face = 0; face < 6; ++face) {
     const int64_t stride = face < 2 ? 1 : lattice.stride[face / 2];
@@ -34,15 +34,24 @@ HB_LANES bool relax_element(const hb_lattice &lattice, const hb_link_table *tabl
           ahead[component] - (committed ? __ldg(rest + index + step) - __ldg(rest + index) : 0);
     }
     const hb_ints neighbour = __ldg(elements + step);
-    hb_add_spring(&springs, table, 256, face, element, neighbour, strained);
-    if (committed) {
-      hb_add_bounds(&springs, totals, 256, face, element, neighbour, ahead);
+    const hb_floats stiffness = hb_stiffness_through(table, 256, face, element, neighbour);
+    const hb_slacks slacks = hb_slacks_through(table, 256, face, element, neighbour);
+    const hb_slacks total =
+        committed ? hb_slacks_through(totals, 256, face, element, neighbour) : slacks;
+    all += stiffness;
+    HB_UNROLL
+    for (int component = 0; component < 3; ++component) {
+      hb_add_spring(&springs[component], stiffness, &slacks, face, component, strained[component]);
+      if (committed) {
+        hb_add_bounds(&springs[component], &total, face, component, ahead[component]);
+      }
     }
   }
+  const hb_floats give = 1 / all;
   hb_ints step[3];
-  hb_spring_step(&springs, element, step);
   HB_UNROLL
   for (int component = 0; component < 3; ++component) {
+    step[component] = hb_spring_step(&springs[component], give);
     if (step[component] != 0) {
       *u[component] = own[component] + step[component];
     }

@@ -96,66 +96,64 @@ HB_LANES hb_ints hb_line_spills(const hb_line *line, hb_ints value, int end) {
   return hb_subtract(beyond, hb_least(beyond, hb_add(value, slack)));
 }
 
-// An element gathers its links one by one, and then steps to the spring-weighted mean of its
-// neighbours, or as near as the links allow. All are measured from where it is.
-typedef struct hb_springs {
-  hb_floats stiffness;
-  hb_floats force[3];
-  hb_ints least[3];
-  hb_ints most[3];
-} hb_springs;
+// What the link through one face allows, by one table.
+typedef struct hb_slacks {
+  hb_ints of[3]; // by hb_bound
+} hb_slacks;
 
-HB_LANES void hb_clear_springs(hb_springs *springs) {
-  springs->stiffness = hb_all_floats(FLT_MIN); // so that no links means no step
-  HB_UNROLL
-  for (int component = 0; component < 3; ++component) {
-    springs->force[component] = hb_all_floats(0);
-    springs->least[component] = hb_all(-HB_FAR);
-    springs->most[component] = hb_all(HB_FAR);
-  }
-}
-
-// Keeps the step within a table's bounds for the link through one face, to a neighbour that is
-// displaced `ahead` of the element.
-HB_LANES void hb_add_bounds(hb_springs *springs, const hb_link_table *table, int rows, int face,
-                            hb_ints element, hb_ints neighbour, const hb_ints ahead[3]) {
-  const int axis = face / 2;
-  const int sign = face % 2 == 0 ? -1 : 1;
+HB_LANES hb_slacks hb_slacks_through(const hb_link_table *table, int rows, int face,
+                                     hb_ints element, hb_ints neighbour) {
   const hb_ints unlinked = hb_lacks(element, HB_LINK_DOWN(0) << face);
-  const hb_ints own = hb_material_of(element);
-  const hb_ints other = hb_material_of(neighbour);
-  hb_ints slack[3];
+  hb_slacks slacks;
   HB_UNROLL
   for (int bound = 0; bound < 3; ++bound) {
-    const int32_t *bounds = table->bound[axis][bound];
-    slack[bound] =
-        hb_slack(hb_look_up(bounds, own, rows), hb_look_up(bounds, other, rows), unlinked);
+    const int32_t *bounds = table->bound[face / 2][bound];
+    slacks.of[bound] = hb_slack(hb_look_up(bounds, hb_material_of(element), rows),
+                                hb_look_up(bounds, hb_material_of(neighbour), rows), unlinked);
   }
-  HB_UNROLL
-  for (int component = 0; component < 3; ++component) {
-    const hb_ints least = hb_subtract(ahead[component], slack[hb_bound_for(axis, component, sign)]);
-    const hb_ints most = hb_add(ahead[component], slack[hb_bound_for(axis, component, -sign)]);
-    springs->least[component] = hb_most(springs->least[component], least);
-    springs->most[component] = hb_least(springs->most[component], most);
-  }
+  return slacks;
 }
 
-// Adds that link's spring and bounds, with `ahead` measured from the rest shape.
-HB_LANES void hb_add_spring(hb_springs *springs, const hb_link_table *table, int rows, int face,
-                            hb_ints element, hb_ints neighbour, const hb_ints ahead[3]) {
-  const hb_ints unlinked = hb_lacks(element, HB_LINK_DOWN(0) << face);
+HB_LANES hb_floats hb_stiffness_through(const hb_link_table *table, int rows, int face,
+                                        hb_ints element, hb_ints neighbour) {
   const hb_floats compliance =
       hb_plus(hb_look_up_floats(table->compliance, hb_material_of(element), rows),
               hb_look_up_floats(table->compliance, hb_material_of(neighbour), rows));
-  const hb_floats stiffness =
-      hb_floats_unless(unlinked, hb_over(hb_all_floats(table->shape[face / 2]), compliance));
-  springs->stiffness = hb_plus(springs->stiffness, stiffness);
-  HB_UNROLL
-  for (int component = 0; component < 3; ++component) {
-    const hb_floats force = hb_times(stiffness, hb_to_floats(ahead[component]));
-    springs->force[component] = hb_plus(springs->force[component], force);
-  }
-  hb_add_bounds(springs, table, rows, face, element, neighbour, ahead);
+  return hb_floats_unless(hb_lacks(element, HB_LINK_DOWN(0) << face),
+                          hb_over(hb_all_floats(table->shape[face / 2]), compliance));
+}
+
+// The sum of an element's stiffnesses starts here, so that no links means no step.
+#define HB_LEAST_STIFFNESS FLT_MIN
+
+// In each component, an element gathers its links one by one, and then steps to the spring-weighted
+// mean of its neighbours, or as near as the links allow. All are measured from where it is.
+typedef struct hb_springs {
+  hb_floats force;
+  hb_ints least;
+  hb_ints most;
+} hb_springs;
+
+HB_LANES hb_springs hb_no_springs(void) {
+  const hb_springs springs = {hb_all_floats(0), hb_all(-HB_FAR), hb_all(HB_FAR)};
+  return springs;
+}
+
+// Keeps the step within the slacks of the link to a neighbour that is displaced `ahead`.
+HB_LANES void hb_add_bounds(hb_springs *springs, const hb_slacks *slacks, int face, int component,
+                            hb_ints ahead) {
+  const int sign = face % 2 == 0 ? -1 : 1;
+  const hb_ints least = hb_subtract(ahead, slacks->of[hb_bound_for(face / 2, component, sign)]);
+  const hb_ints most = hb_add(ahead, slacks->of[hb_bound_for(face / 2, component, -sign)]);
+  springs->least = hb_most(springs->least, least);
+  springs->most = hb_least(springs->most, most);
+}
+
+// Adds that link's spring too, with `ahead` measured from the rest shape.
+HB_LANES void hb_add_spring(hb_springs *springs, hb_floats stiffness, const hb_slacks *slacks,
+                            int face, int component, hb_ints ahead) {
+  springs->force = hb_plus(springs->force, hb_times(stiffness, hb_to_floats(ahead)));
+  hb_add_bounds(springs, slacks, face, component, ahead);
 }
 
 // A mask of the elements that relaxation leaves alone.
@@ -164,15 +162,10 @@ HB_LANES hb_ints hb_is_still(hb_ints element) {
   return hb_or(hb_lacks(element, HB_LINK_BITS), hb_equal(loose, hb_all(0)));
 }
 
-HB_LANES void hb_spring_step(const hb_springs *springs, hb_ints element, hb_ints step[3]) {
-  const hb_floats give = hb_over(hb_all_floats(1), springs->stiffness);
-  HB_UNROLL
-  for (int component = 0; component < 3; ++component) {
-    const hb_ints mean = hb_nearest(hb_times(springs->force[component], give));
-    const hb_ints allowed =
-        hb_least(hb_most(mean, springs->least[component]), springs->most[component]);
-    step[component] = hb_unless(hb_is_still(element), allowed);
-  }
+// `give` is 1 over the sum of the stiffnesses.
+HB_LANES hb_ints hb_spring_step(const hb_springs *springs, hb_floats give) {
+  const hb_ints mean = hb_nearest(hb_times(springs->force, give));
+  return hb_least(hb_most(mean, springs->least), springs->most);
 }
 
 #endif
