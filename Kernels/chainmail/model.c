@@ -106,6 +106,16 @@ hb_status hb_stir_everything(hb_chainmail *mail) {
                  (size_t)hb_tile_count(&body->lattice));
 }
 
+static hb_status stir_operated(hb_chainmail *mail) {
+  const hb_body *body = mail->model.body;
+  hb_stir_box_step step = {.all = hb_box_of(body->lattice.tiles), .stirred = mail->stirred[0]};
+  for (int axis = 0; axis < 3; ++axis) {
+    step.tiles.from[axis] = body->operated.from[axis] / HB_TILE;
+    step.tiles.to[axis] = (int)hb_divide_up(body->operated.to[axis], HB_TILE);
+  }
+  return HB_MAP(body->context, body->memory, hb_stir_box, hb_box_voxels(&step.tiles), &step);
+}
+
 static hb_status follow(hb_model *model, hb_change change, int handle) {
   hb_chainmail *mail = (hb_chainmail *)model;
   const hb_body *body = model->body;
@@ -121,11 +131,12 @@ static hb_status follow(hb_model *model, hb_change change, int handle) {
     grip->measured = false;
     grip->found &= change == HB_HANDLE_HELD;
   }
-  return change == HB_LINKS_CHANGED ? hb_stir_everything(mail) : HB_OK;
+  return change == HB_LINKS_CHANGED ? stir_operated(mail) : HB_OK;
 }
 
 static hb_status take_over(hb_model *model) {
   hb_chainmail *mail = (hb_chainmail *)model;
+  model->body->farthest = HB_UNMEASURED;
   HB_TRY(hb_return_to_rest(model->body, &mail->restart));
   return hb_stir_everything(mail);
 }
@@ -150,5 +161,8 @@ hb_status hb_use_chainmail(hb_body *body, hb_chainmail **mail) {
   hb_model *model = NULL;
   HB_TRY(hb_use_model(body, &kind, &model));
   *mail = (hb_chainmail *)model;
+  if (body->lattice.rest[0] != NULL) { // else no element goes further than a handle takes it
+    body->farthest = HB_UNMEASURED;
+  }
   return (*mail)->restart.is_due ? hb_pull_again(body, &(*mail)->restart) : HB_OK;
 }

@@ -60,7 +60,9 @@ void hb_accept_motion(hb_body *body, hb_pulling *motion, hb_reach *reach) {
       const int64_t scaled = motion->by[handle][component] * motion->numerator;
       motion->by[handle][component] =
           (int32_t)(scaled / motion->denominator - (scaled % motion->denominator < 0));
-      body->pieces[handle].travel[component] += motion->by[handle][component];
+      hb_piece *piece = &body->pieces[handle];
+      piece->travel[component] += motion->by[handle][component];
+      body->farthest = HB_MAX(body->farthest, piece->farthest + abs(piece->travel[component]));
     }
   }
   if (reach != NULL) {

@@ -17,6 +17,19 @@ HB_SHARED void hb_stir_piece(const hb_stir_piece_step *step, int64_t i) {
   step->stirred[hb_tile_holding(&step->lattice, step->indices[i]).number] = HB_STIRRED;
 }
 
+// Over a box of tiles: wakes them.
+typedef struct hb_stir_box_step {
+  hb_box all;
+  hb_box tiles;
+  uint8_t *stirred;
+} hb_stir_box_step;
+
+HB_SHARED void hb_stir_box(const hb_stir_box_step *step, int64_t number) {
+  int tile[3];
+  hb_box_voxel(&step->tiles, number, tile);
+  step->stirred[hb_box_index(&step->all, tile)] = HB_STIRRED;
+}
+
 // Over all elements: a field that starts a fixed distance from the displacement.
 typedef struct hb_offset_field_step {
   int32_t *field;
@@ -67,7 +80,7 @@ HB_SHARED hb_tally hb_rank_stop(const hb_rank_stop_step *step, int64_t i) {
 }
 HB_DECLARE_FOLD(hb_rank_stop)
 
-#define HB_CHAINMAIL_STEPS(X) X(hb_stir_piece) X(hb_offset_field)
+#define HB_CHAINMAIL_STEPS(X) X(hb_stir_piece) X(hb_stir_box) X(hb_offset_field)
 HB_CHAINMAIL_STEPS(HB_DECLARE_MAP)
 
 #endif

@@ -4,6 +4,7 @@
 #include "runtime/pixel.h"
 #include "tissue/owners.h"
 #include "tissue/retreat.h"
+#include "tissue/select.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -122,6 +123,7 @@ static hb_status read_swellings(hb_body *body, const hb_loads *loads, hb_loading
   HB_TRY_ON(context, loads->segmentation,
             hb_select_elements(body, loads->segmentation, "the segmentation", labels,
                                loads->swelling_count, &groups));
+  HB_TRY(hb_complete_voxels(body, &groups));
   return share_out(body, loads, groups.voxels, &loading->swollen);
 }
 

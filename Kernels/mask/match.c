@@ -11,17 +11,21 @@ typedef struct sampling {
   hb_volume source;
   hb_volume matched;
   hb_affine to_source;
+  int64_t from[3]; // the voxels that are wanted
+  int64_t size[3];
 } sampling;
 
 HB_SHARED void sample_row(const sampling *work, int64_t row, size_t pixel_bytes) {
   const int64_t *size = work->matched.grid.size;
   const int64_t *source_size = work->source.grid.size;
-  const int64_t z = row / size[1];
-  const double first[3] = {0, (double)(row % size[1]), (double)z};
+  const int64_t y = work->from[1] + row % work->size[1];
+  const int64_t z = work->from[2] + row / work->size[1];
+  const double first[3] = {0, (double)y, (double)z};
   double start[3];
   hb_affine_point(&work->to_source, first, start);
-  char *to = (char *)work->matched.data + (size_t)(row * size[0]) * pixel_bytes;
-  for (int64_t x = 0; x < size[0]; ++x, to += pixel_bytes) {
+  char *to = (char *)work->matched.data +
+             (size_t)((z * size[1] + y) * size[0] + work->from[0]) * pixel_bytes;
+  for (int64_t x = work->from[0]; x < work->from[0] + work->size[0]; ++x, to += pixel_bytes) {
     int64_t from = 0;
     bool inside = true;
     for (int axis = 2; axis >= 0 && inside; --axis) {
@@ -71,8 +75,8 @@ static bool same_voxels(const sampling *work, const hb_grid *grid) {
   return true;
 }
 
-hb_status hb_match_grid(hb_context *context, const hb_volume *source, const char *role,
-                        const hb_grid *grid, hb_volume *matched) {
+hb_status hb_match_box(hb_context *context, const hb_volume *source, const char *role,
+                       const hb_grid *grid, const hb_box *box, hb_volume *matched) {
   HB_TRY(hb_volume_check(context, source, role));
   sampling work;
   work.to_source = hb_affine_between(grid, &source->grid);
@@ -84,5 +88,14 @@ hb_status hb_match_grid(hb_context *context, const hb_volume *source, const char
   }
   HB_TRY(hb_volume_scratch(context, grid, source->pixel, HB_MEMORY_HOST, &work.matched));
   *matched = work.matched;
-  return hb_parallel(context, grid->size[1] * grid->size[2], 64, sample_rows, &work);
+  for (int axis = 0; axis < 3; ++axis) {
+    work.from[axis] = box != NULL ? box->from[axis] : 0;
+    work.size[axis] = box != NULL ? hb_box_size(box, axis) : grid->size[axis];
+  }
+  return hb_parallel(context, work.size[1] * work.size[2], 64, sample_rows, &work);
+}
+
+hb_status hb_match_grid(hb_context *context, const hb_volume *source, const char *role,
+                        const hb_grid *grid, hb_volume *matched) {
+  return hb_match_box(context, source, role, grid, NULL, matched);
 }

@@ -3,10 +3,15 @@
 #define HAUBERK_MASK_MATCH_H
 
 #include "hauberk/volume.h"
+#include "math/box.h"
 
 // Gives `source` on `grid`, in host memory: each voxel takes the source's nearest, or 0 beyond it.
 // The result is the source itself or scratch. `role` names it in errors.
 HB_EXTERN hb_status hb_match_grid(hb_context *context, const hb_volume *source, const char *role,
                                   const hb_grid *grid, hb_volume *matched);
+
+// The same, but only the voxels in a box of the grid need have values. Null stands for all.
+HB_EXTERN hb_status hb_match_box(hb_context *context, const hb_volume *source, const char *role,
+                                 const hb_grid *grid, const hb_box *box, hb_volume *matched);
 
 #endif

@@ -30,6 +30,9 @@ typedef struct hb_ownership {
   hb_owners placed;
 } hb_ownership;
 
+// What a model leaves in `farthest` when it cannot tell.
+#define HB_UNMEASURED INT32_MAX
+
 struct hb_body {
   hb_context *context;
   hb_memory memory;
@@ -42,6 +45,9 @@ struct hb_body {
   hb_pose pose;              // what the outputs follow (shape.h)
   hb_element *host_elements; // the lattice's own on the CPU; else a copy, whose HB_HELD is stale
   hb_element *uncut;         // in host memory: as they were before the first surgery, or null
+  bool *is_saved;            // for each row along x: whether `uncut` has it yet
+  hb_box operated;           // holds the elements whose links last changed
+  int32_t farthest;          // no component of a displacement is larger; see hb_find_near()
   uint64_t surgeries;        // since it was made
   hb_ownership owners;
   hb_ownership first_owners; // as they were made, once surgery has changed them
@@ -92,27 +98,19 @@ HB_EXTERN hb_status hb_let_go(hb_body *body, int number);
 // Tells the models, and frees a handle's elements. It leaves HB_HELD as it is.
 HB_EXTERN hb_status hb_drop_handle(hb_body *body, int number);
 
-// Gives, in host scratch, a group for each of the scan's voxels: 0, or under `mask` the place of
-// its value among the labels, from 1. A label of 0 stands for every non-zero value. `role` names
-// the mask in errors.
-HB_EXTERN hb_status hb_select_voxels(hb_body *body, const hb_volume *mask, const char *role,
-                                     const int64_t *labels, int label_count, uint8_t **voxels);
-
-typedef struct hb_selection {
-  uint8_t *voxels;
-  uint8_t *elements; // 0 where there is no tissue
-} hb_selection;
-
-// The same for the elements too. Fails for a label that gets none.
-HB_EXTERN hb_status hb_select_elements(hb_body *body, const hb_volume *mask, const char *role,
-                                       const int64_t *labels, int label_count,
-                                       hb_selection *groups);
-
 // Lists, in order and in host scratch, the box's fixed or movable elements that pass a test.
 typedef bool (*hb_element_test)(const hb_body *body, int64_t index, const void *data);
 HB_EXTERN hb_status hb_list_elements(hb_body *body, const hb_box *box, bool fixed,
                                      hb_element_test wanted, const void *data, int64_t **indices,
                                      int64_t *count);
+
+// Gives a box that holds every element that is within `reach` of a place, along each axis and in
+// the lattice's indices: as it lies in the scan, or else in the present shape.
+HB_EXTERN hb_status hb_find_near(hb_body *body, const double place[3], const double reach[3],
+                                 bool deformed, hb_box *box);
+
+// Keeps the rows of a box for hb_body_reset(), before surgery changes them.
+HB_EXTERN void hb_save_rows(hb_body *body, const hb_box *box);
 
 // Gives three arrays of the lattice's offsets on the host: themselves, or scratch.
 HB_EXTERN hb_status hb_fetch_offsets(const hb_body *body, int32_t *const offsets[3],

@@ -3,7 +3,7 @@
 #ifndef HAUBERK_TISSUE_COARSE_H
 #define HAUBERK_TISSUE_COARSE_H
 
-#include "tissue/body.h"
+#include "tissue/selection.h"
 
 // The lattice, with the host's elements.
 static inline hb_lattice hb_host_lattice(const hb_body *body) {
@@ -65,8 +65,8 @@ HB_EXTERN void hb_make_offer(const hb_adoption *work, const int voxel[3], const 
 // Gives each element the group that it is to hold or detach with, from a group for each voxel
 // (groups.c). `count` is how many there are besides 0. With `touches` an element is in the one
 // group if any of its voxels is.
-HB_EXTERN hb_status hb_group_elements(hb_body *body, const uint8_t *voxels, int count, bool touches,
-                                      uint8_t *elements);
+HB_EXTERN hb_status hb_group_elements(hb_body *body, const hb_selection *groups, int count,
+                                      bool touches);
 
 // Makes owners, in scratch, under which each voxel has an element of its own group, wherever there
 // is one in reach. Counts the voxels of groups other than 0 that have none.

@@ -13,6 +13,7 @@
 typedef struct grouping {
   hb_lattice lattice;
   hb_owners owners;
+  hb_box box;
   const uint8_t *voxels;
   bool touches;
   bool contested;  // the second round, in which labels that meet in an element settle who has it
@@ -89,8 +90,9 @@ static void vote_rows(void *data, int64_t begin, int64_t end, int worker) {
   const hb_lattice *lattice = &work->lattice;
   ballots box = {{0}, {0}, 0};
   for (int64_t row = begin; row < end; ++row) {
-    int at[3] = {0, (int)(row % lattice->size[1]), (int)(row / lattice->size[1])};
-    for (int64_t index = hb_element_at(lattice, at); at[0] < lattice->size[0]; ++at[0], ++index) {
+    int at[3];
+    hb_box_voxel(&work->box, row * hb_box_size(&work->box, 0), at);
+    for (int64_t index = hb_element_at(lattice, at); at[0] < work->box.to[0]; ++at[0], ++index) {
       const bool by_fixed = (lattice->elements[index] & HB_FIXED) != 0 && !work->touches;
       if (!hb_is_tissue(lattice->elements[index]) ||
           (work->contested && (by_fixed || work->groups[index] == 0))) {
@@ -129,9 +131,8 @@ static bool can_hand_back(const grouping *work, const int at[3]) {
 
 // In one order, since each depends on those before.
 static bool hand_back(const grouping *work) {
-  const hb_box all = hb_box_of(work->lattice.size);
   bool any = false;
-  HB_EACH_VOXEL(at, all) {
+  HB_EACH_VOXEL(at, work->box) {
     const int64_t index = hb_element_at(&work->lattice, at);
     if (work->groups[index] != work->mostly[index] && can_hand_back(work, at)) {
       work->groups[index] = work->mostly[index];
@@ -141,14 +142,14 @@ static bool hand_back(const grouping *work) {
   return any;
 }
 
-hb_status hb_group_elements(hb_body *body, const uint8_t *voxels, int count, bool touches,
-                            uint8_t *elements) {
+hb_status hb_group_elements(hb_body *body, const hb_selection *groups, int count, bool touches) {
   hb_context *context = body->context;
-  const int64_t rows = body->grid.size[1] * body->grid.size[2];
+  const int64_t rows = hb_box_rows(&groups->box);
   grouping work = {
-      hb_host_lattice(body), body->owners.host, voxels, touches, false, NULL, elements};
+      hb_host_lattice(body), body->owners.host, groups->box, groups->voxels, touches, false, NULL,
+      groups->elements};
   HB_SCRATCH(context, HB_MEMORY_HOST, work.mostly, body->lattice.count);
-  HB_TRY(hb_fill(context, work.mostly, HB_MEMORY_HOST, 0, (size_t)body->lattice.count));
+  memset(work.mostly + groups->first, 0, (size_t)(groups->end - groups->first));
   HB_TRY(hb_parallel(context, rows, 16, vote_rows, &work));
   if (count > 1) {
     work.contested = true;
@@ -164,6 +165,7 @@ typedef struct regrouping {
   hb_adoption adoption;
   const hb_owners *before;
   const uint8_t *groups; // of the elements
+  hb_box box;
 } regrouping;
 
 static int64_t former_owner(const regrouping *work, const int voxel[3]) {
@@ -179,8 +181,9 @@ static void orphan_rows(void *data, int64_t begin, int64_t end, int worker) {
   const hb_lattice *lattice = &work->adoption.lattice;
   const hb_owners *owners = &work->adoption.owners;
   for (int64_t row = begin; row < end; ++row) {
-    int at[3] = {0, (int)(row % lattice->size[1]), (int)(row / lattice->size[1])};
-    for (int64_t index = hb_element_at(lattice, at); at[0] < lattice->size[0]; ++at[0], ++index) {
+    int at[3];
+    hb_box_voxel(&work->box, row * hb_box_size(&work->box, 0), at);
+    for (int64_t index = hb_element_at(lattice, at); at[0] < work->box.to[0]; ++at[0], ++index) {
       if (lattice->elements[index] == HB_EMPTY && owners->fillings[index] == HB_PLAIN) {
         continue;
       }
@@ -233,11 +236,12 @@ hb_status hb_own_by_group(hb_body *body, const hb_selection *groups, hb_ownershi
   regrouping work = {
       {context, hb_host_lattice(body), body->owners.host, groups->voxels, false, NULL, 0},
       &body->owners.host,
-      groups->elements};
+      groups->elements,
+      groups->box};
   hb_owners *owners = &work.adoption.owners;
   HB_TRY(copy_of(context, &owners->codes, hb_grid_voxels(&body->blocks.voxels)));
   HB_TRY(copy_of(context, &owners->fillings, body->lattice.count));
-  HB_TRY(hb_parallel(context, body->grid.size[1] * body->grid.size[2], 16, orphan_rows, &work));
+  HB_TRY(hb_parallel(context, hb_box_rows(&work.box), 16, orphan_rows, &work));
   HB_TRY(hb_list_loose(&work.adoption));
   HB_TRY(hb_adopt(&work.adoption));
   *unparted = 0;

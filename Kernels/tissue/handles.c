@@ -4,6 +4,7 @@
 #include "tissue/flood.h"
 #include "tissue/press.h"
 #include "tissue/retreat.h"
+#include "tissue/select.h"
 #include "tissue/steps.h"
 
 #include <inttypes.h>
@@ -129,8 +130,7 @@ static hb_status list_under_mask(hb_body *body, const hb_handle *handle, int64_t
   hb_selection groups;
   const char *role = handle->label != 0 ? "the segmentation" : "the handle's mask";
   HB_TRY(hb_select_elements(body, handle->mask, role, &handle->label, 1, &groups));
-  const hb_box box = hb_box_of(body->lattice.size);
-  HB_TRY(hb_list_elements(body, &box, false, is_selected, groups.elements, indices, count));
+  HB_TRY(hb_list_elements(body, &groups.box, false, is_selected, groups.elements, indices, count));
   if (*count > 0) {
     return HB_OK;
   }
@@ -240,10 +240,13 @@ static hb_status locate(hb_body *body, const double point[3], double in_scan[3])
   }
   HB_TRY(hb_resume(context, body->memory));
   const double *spacing = body->grid.spacing;
-  hb_rank_nearness_step step = {body->lattice, {0}, {spacing[0], spacing[1], spacing[2]}};
+  hb_rank_nearness_step step = {.lattice = body->lattice,
+                                .spacing = {spacing[0], spacing[1], spacing[2]}};
   hb_grid_to_index(&body->grid, point, step.point);
+  const double reach[3] = {HB_SNAP_VOXELS + 1, HB_SNAP_VOXELS + 1, HB_SNAP_VOXELS + 1};
+  HB_TRY(hb_find_near(body, step.point, reach, true, &step.box));
   hb_tally best;
-  HB_TRY(HB_FOLD(context, body->memory, hb_rank_nearness, body->lattice.count, &step, &best));
+  HB_TRY(HB_FOLD(context, body->memory, hb_rank_nearness, hb_box_voxels(&step.box), &step, &best));
   if (best.most == 0) {
     return HB_FAIL(context, HB_ERROR_DATA, "the point (%g, %g, %g) LPS is %s", point[0], point[1],
                    point[2], too_far(body));

@@ -12,7 +12,7 @@
 typedef enum hb_change {
   HB_HANDLE_HELD,    // the support (body.h) counts as a handle
   HB_HANDLE_DROPPED, // told while its piece still lists its elements
-  HB_LINKS_CHANGED,  // elements may have gone too, from the pieces as well
+  HB_LINKS_CHANGED, // in the body's `operated`; elements may have gone too, from the pieces as well
   HB_SHAPE_COMMITTED,
   HB_SHAPE_TAKEN_OVER, // by another model than the one that last moved it
   HB_BODY_RESET
@@ -48,8 +48,11 @@ static inline int hb_corner_in_order(const hb_model_mesh *mesh, int place) {
 }
 
 typedef struct hb_model_kind {
-  size_t size;        // of its state, which starts as zeros
-  bool has_no_bounds; // so a material whose bounds are 0 is not rigid to it
+  size_t size; // of its state, which starts as zeros
+
+  // So a material whose bounds are 0 is not rigid to it, and it does not keep the body's
+  // `farthest`.
+  bool has_no_bounds;
 
   // `destroy` follows even when `create` fails.
   hb_status (*create)(hb_model *model);

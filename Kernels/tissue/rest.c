@@ -34,6 +34,10 @@ static hb_status heal(hb_body *body) {
   hb_context *context = body->context;
   hb_element *cut = body->host_elements;
   hb_piece anchors;
+  const int *tiles = body->lattice.tiles;
+  const hb_box padded = {{0, 0, 0}, {tiles[0] * HB_TILE, tiles[1] * HB_TILE, tiles[2] * HB_TILE}};
+  hb_save_rows(body, &padded);
+  body->operated = padded;
   body->host_elements = body->uncut;
   const hb_status status = hb_find_anchors(body, &anchors);
   body->host_elements = cut;
@@ -63,6 +67,7 @@ static hb_status reset(hb_body *body) {
     hb_release(context, body->lattice.rest[component]);
     body->lattice.rest[component] = NULL;
   }
+  body->farthest = 0;
   body->leader = body->rest_maker = NULL;
   HB_TRY(hb_tell_models(body, HB_BODY_RESET, HB_NOTHING));
   return body->uncut != NULL ? heal(body) : HB_OK;

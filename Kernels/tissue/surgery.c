@@ -3,33 +3,68 @@
 
 #include "tissue/coarse.h"
 #include "tissue/retreat.h"
+#include "tissue/select.h"
+
+#include <string.h>
 
 HB_DEFINE_FOLD(hb_cut_links)
 HB_DEFINE_MAP(hb_separate)
 
-static size_t element_bytes(const hb_body *body) {
-  return (size_t)body->lattice.count * sizeof(hb_element);
-}
-
 uint64_t hb_body_surgery(const hb_body *body) { return body->uncut != NULL ? body->surgeries : 0; }
 
-// Keeps the elements for hb_body_reset().
-static hb_status begin(hb_body *body) {
-  HB_TRY(hb_resume(body->context, body->memory));
-  ++body->surgeries;
-  if (body->uncut == NULL) {
-    HB_TRY(hb_allocate(body->context, HB_MEMORY_HOST, element_bytes(body), (void **)&body->uncut));
-    for (int64_t index = 0; index < body->lattice.count; ++index) {
-      body->uncut[index] = (hb_element)(body->host_elements[index] & ~HB_HELD);
+void hb_save_rows(hb_body *body, const hb_box *box) {
+  const int64_t width = body->lattice.stride[1];
+  const hb_box rows = {{0, box->from[1], box->from[2]}, {1, box->to[1], box->to[2]}};
+  HB_EACH_VOXEL(at, rows) {
+    const int64_t first = hb_element_at(&body->lattice, at);
+    if (!body->is_saved[first / width]) {
+      body->is_saved[first / width] = true;
+      for (int64_t index = first; index < first + width; ++index) {
+        body->uncut[index] = (hb_element)(body->host_elements[index] & ~HB_HELD);
+      }
     }
   }
+}
+
+// Only the elements in `box` will change.
+static hb_status begin(hb_body *body, const hb_box *box) {
+  hb_context *context = body->context;
+  HB_TRY(hb_resume(context, body->memory));
+  ++body->surgeries;
+  if (body->uncut == NULL) {
+    const int64_t count = body->lattice.count;
+    const size_t rows = (size_t)(count / body->lattice.stride[1]);
+    HB_TRY(hb_allocate(context, HB_MEMORY_HOST,
+                       (size_t)count * sizeof *body->uncut + rows * sizeof *body->is_saved,
+                       (void **)&body->uncut));
+    body->is_saved = memset(body->uncut + count, 0, rows * sizeof *body->is_saved);
+  }
+  hb_save_rows(body, box);
+  body->operated = *box;
   return HB_OK;
 }
 
 static hb_status finish(hb_body *body) {
   HB_TRY(hb_tell_models(body, HB_LINKS_CHANGED, HB_NOTHING));
-  return hb_copy(body->context, body->host_elements, HB_MEMORY_HOST, body->lattice.elements,
-                 body->memory, element_bytes(body));
+  const int64_t slice = body->lattice.stride[2];
+  const int64_t first = body->operated.from[2] * slice;
+  return hb_copy(body->context, body->host_elements + first, HB_MEMORY_HOST,
+                 body->lattice.elements + first, body->memory,
+                 (size_t)(hb_box_size(&body->operated, 2) * slice) * sizeof(hb_element));
+}
+
+// The elements at both ends of every link that the disc can cross.
+static hb_status find_crossed(hb_body *body, const hb_cut *disc, hb_cut_links_step *step) {
+  const hb_affine to_index = hb_affine_inverse(&step->to_disc);
+  double reach[3];
+  for (int axis = 0; axis < 3; ++axis) {
+    double within[3];
+    hb_cross_d(to_index.linear[axis], step->normal, within);
+    const double across = hb_length_d(within);
+    reach[axis] = 1.5 + (across > 0 ? disc->radius * across : 0);
+  }
+  HB_TRY(hb_resume(body->context, body->memory));
+  return hb_find_near(body, to_index.offset, reach, disc->deformed, &step->box);
 }
 
 static hb_status cut(hb_body *body, const hb_cut *given) {
@@ -52,9 +87,10 @@ static hb_status cut(hb_body *body, const hb_cut *given) {
     step.per_unit[axis] = disc.deformed ? body->lattice.unit / spacing : 0;
     step.longest_link = disc.deformed ? HUGE_VAL : fmax(step.longest_link, 2 * spacing);
   }
-  HB_TRY(begin(body));
+  HB_TRY(find_crossed(body, &disc, &step));
+  HB_TRY(begin(body, &step.box));
   hb_tally severed;
-  HB_TRY(HB_FOLD(context, body->memory, hb_cut_links, body->lattice.count, &step, &severed));
+  HB_TRY(HB_FOLD(context, body->memory, hb_cut_links, hb_box_voxels(&step.box), &step, &severed));
   if (severed.sum == 0) {
     hb_warn(context, "the cut at (%g, %g, %g) LPS crosses no tissue that is still linked",
             disc.point[0], disc.point[1], disc.point[2]);
@@ -75,17 +111,18 @@ typedef struct separation {
 } separation;
 
 static hb_status prepare(hb_body *body, const hb_selection *groups, bool carves, separation *work) {
-  *work = (separation){.step = {body->lattice, NULL, carves}};
-  HB_TRY(begin(body));
+  *work = (separation){.step = {body->lattice, groups->box, NULL, groups->first, carves}};
+  HB_TRY(begin(body, &groups->box));
   if (hb_is_coarse(&body->blocks)) {
     HB_TRY(hb_own_by_group(body, groups, &work->owners, &work->unparted));
   }
-  return hb_input(body->context, groups->elements, HB_MEMORY_HOST, (size_t)body->lattice.count,
-                  body->memory, (void **)&work->step.groups);
+  return hb_input(body->context, groups->elements + groups->first, HB_MEMORY_HOST,
+                  (size_t)(groups->end - groups->first), body->memory, (void **)&work->step.groups);
 }
 
 static hb_status separate(hb_body *body, separation *work) {
-  HB_TRY(HB_MAP(body->context, body->memory, hb_separate, body->lattice.count, &work->step));
+  HB_TRY(HB_MAP(body->context, body->memory, hb_separate, hb_box_voxels(&work->step.box),
+                &work->step));
   if (hb_is_coarse(&body->blocks)) {
     hb_take_owners(body, &work->owners);
   }
@@ -121,7 +158,7 @@ hb_status hb_body_detach(hb_body *body, const hb_volume *segmentation, const int
 }
 
 // Makes a piece of what carving will leave of another.
-static hb_status spare(hb_body *body, const hb_piece *piece, const uint8_t *carved,
+static hb_status spare(hb_body *body, const hb_piece *piece, const hb_selection *carved,
                        hb_piece *left) {
   int64_t *indices = NULL;
   HB_SCRATCH(body->context, HB_MEMORY_HOST, indices, piece->count);
@@ -130,14 +167,14 @@ static hb_status spare(hb_body *body, const hb_piece *piece, const uint8_t *carv
   int64_t count = 0;
   for (int64_t i = 0; i < piece->count; ++i) {
     indices[count] = indices[i];
-    count += carved[indices[i]] == 0;
+    count += hb_group_at(carved, indices[i]) == 0;
   }
   return count > 0 ? hb_make_piece(body, indices, count, left) : HB_OK;
 }
 
-static bool spares_tissue(const hb_body *body, const uint8_t *carved) {
+static bool spares_tissue(const hb_body *body, const hb_selection *carved) {
   for (int64_t index = 0; index < body->lattice.count; ++index) {
-    if (carved[index] == 0 && hb_is_tissue(body->host_elements[index])) {
+    if (hb_is_tissue(body->host_elements[index]) && hb_group_at(carved, index) == 0) {
       return true;
     }
   }
@@ -148,7 +185,7 @@ static hb_status carve(hb_body *body, const hb_volume *mask) {
   const int64_t any_value = 0;
   hb_selection groups;
   HB_TRY(hb_select_elements(body, mask, "the mask to carve", &any_value, 1, &groups));
-  const uint8_t *carved = groups.elements;
+  const hb_selection *carved = &groups;
   if (!spares_tissue(body, carved)) {
     return HB_FAIL(body->context, HB_ERROR_DATA, "the mask to carve covers all the tissue");
   }

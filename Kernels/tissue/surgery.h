@@ -5,13 +5,14 @@
 
 #include "math/geometry.h"
 #include "runtime/fold.h"
-#include "tissue/lattice.h"
+#include "tissue/owners.h"
 
 #include <math.h>
 
-// Counts the elements that lose a link.
+// Over a box: counts the elements that lose a link.
 typedef struct hb_cut_links_step {
   hb_lattice lattice;
+  hb_box box;
   hb_affine to_disc; // from indices to millimetres from the disc's centre
   double normal[3];  // of unit length
   double radius;
@@ -35,15 +36,17 @@ HB_SHARED double hb_height_of(const hb_cut_links_step *step, int64_t index, cons
          step->lattice.unit / 4;
 }
 
-HB_SHARED hb_tally hb_cut_links(const hb_cut_links_step *step, int64_t index) {
+HB_SHARED hb_tally hb_cut_links(const hb_cut_links_step *step, int64_t number) {
   const hb_lattice *lattice = &step->lattice;
+  int at[3];
+  hb_box_voxel(&step->box, number, at);
+  const int64_t index = hb_element_at(lattice, at);
   const hb_element element = lattice->elements[index];
   if ((element & HB_LINK_BITS) == 0) {
     return hb_tally_of(0, 0);
   }
-  double place[3];
+  const double place[3] = {(double)at[0], (double)at[1], (double)at[2]};
   double own[3];
-  hb_place_of(lattice, index, place);
   const double height = hb_height_of(step, index, place, own);
   unsigned removed = 0;
   for (int face = 0; face < 6 && fabs(height) <= step->longest_link; ++face) {
@@ -73,26 +76,30 @@ HB_SHARED hb_tally hb_cut_links(const hb_cut_links_step *step, int64_t index) {
   return hb_tally_of(removed != 0, 0);
 }
 
-// Removes the links between groups; when carving, the grouped elements too.
+// Over a box: removes the links between groups; when carving, the grouped elements too.
 typedef struct hb_separate_step {
   hb_lattice lattice;
-  const uint8_t *groups;
+  hb_box box;
+  const uint8_t *groups; // from the element `first` on
+  int64_t first;
   bool carves;
 } hb_separate_step;
 
-HB_SHARED void hb_separate(const hb_separate_step *step, int64_t index) {
+HB_SHARED void hb_separate(const hb_separate_step *step, int64_t number) {
   const hb_lattice *lattice = &step->lattice;
-  const uint8_t group = step->groups[index];
+  int at[3];
+  hb_box_voxel(&step->box, number, at);
+  const int64_t index = hb_element_at(lattice, at);
+  const uint8_t *group = step->groups + (index - step->first);
   unsigned element = lattice->elements[index];
   for (int face = 0; face < 6; ++face) {
     const unsigned link = HB_LINK_DOWN(0) << face;
     const int64_t stride = lattice->stride[face / 2];
-    if ((element & link) != 0 &&
-        step->groups[face % 2 == 0 ? index - stride : index + stride] != group) {
+    if ((element & link) != 0 && group[face % 2 == 0 ? -stride : stride] != *group) {
       element &= ~link;
     }
   }
-  if (step->carves && group != 0) {
+  if (step->carves && *group != 0) {
     element = HB_CARVED;
     lattice->u[0][index] = lattice->u[1][index] = lattice->u[2][index] = 0;
     if (lattice->rest[0] != NULL) {

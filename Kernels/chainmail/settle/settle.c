@@ -186,6 +186,7 @@ static hb_status settle(hb_body *body) {
   hb_chainmail *mail = NULL;
   HB_TRY(hb_use_chainmail(body, &mail));
   HB_TRY(hb_stir_everything(mail));
+  body->farthest = HB_UNMEASURED;
   settling work = {
       .body = body,
       .mail = mail,
