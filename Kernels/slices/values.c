@@ -53,46 +53,62 @@ static void load_numbers(const hb_volume *stored, const hb_encoding *encoding, i
   }
 }
 
-// The same for words of 16 bits, as nearly all are, in a form that the compiler vectorises.
+// The same for words of 16 bits that start at the lowest, as nearly all do, in a form that the
+// compiler vectorises. With its sign bit flipped, a number sorts as an unsigned key.
 typedef struct short_encoding {
-  int32_t shift, mask, sign, word_sign, least, most;
+  uint16_t mask, sign, word_sign;
+  uint16_t padding[2], word_padding[2]; // the first and the last key
 } short_encoding;
 
+static bool is_short(const hb_volume *stored, const hb_encoding *encoding) {
+  return stored->pixel == HB_UINT16 && encoding->high_bit + 1 == encoding->bits;
+}
+
+static void find_padding_keys(const hb_encoding *encoding, uint16_t sign, uint16_t keys[2]) {
+  const double first = ceil(encoding->padding[0]) + sign;
+  const double last = floor(encoding->padding[1]) + sign;
+  const bool pads = encoding->has_padding && first <= UINT16_MAX && last >= 0;
+  keys[0] = pads ? (uint16_t)HB_MAX(first, 0) : 1;
+  keys[1] = pads ? (uint16_t)HB_MIN(last, UINT16_MAX) : 0;
+}
+
 static short_encoding shorten(const hb_encoding *encoding) {
-  const double *padding = encoding->padding;
-  const bool pads = encoding->has_padding && fabs(padding[0]) < 1e6 && fabs(padding[1]) < 1e6;
-  return (short_encoding){
-      encoding->high_bit + 1 - encoding->bits,     (1 << encoding->bits) - 1,
-      encoding->is_signed << (encoding->bits - 1), encoding->is_signed << 15,
-      pads ? (int32_t)ceil(padding[0]) : 1,        pads ? (int32_t)floor(padding[1]) : 0};
+  short_encoding made = {.mask = (uint16_t)((1 << encoding->bits) - 1),
+                         .sign = (uint16_t)(encoding->is_signed << (encoding->bits - 1)),
+                         .word_sign = (uint16_t)(encoding->is_signed << 15)};
+  find_padding_keys(encoding, made.sign, made.padding);
+  find_padding_keys(encoding, made.word_sign, made.word_padding);
+  return made;
 }
 
-HB_SHARED int32_t short_number(short_encoding encoding, int32_t word) {
-  return (((word >> encoding.shift) & encoding.mask) ^ encoding.sign) - encoding.sign;
+HB_SHARED uint16_t short_key(short_encoding encoding, uint16_t word) {
+  return (word & encoding.mask) ^ encoding.sign;
 }
 
-HB_SHARED int32_t is_short_padding(short_encoding encoding, int32_t word) {
-  const int32_t number = short_number(encoding, word);
-  const int32_t whole = (word ^ encoding.word_sign) - encoding.word_sign;
-  return ((number >= encoding.least) & (number <= encoding.most)) |
-         ((whole >= encoding.least) & (whole <= encoding.most));
+// All ones for padding.
+HB_SHARED uint16_t short_padding(short_encoding encoding, uint16_t word) {
+  const uint16_t key = short_key(encoding, word);
+  const uint16_t whole = word ^ encoding.word_sign;
+  return (((key >= encoding.padding[0]) & (key <= encoding.padding[1])) |
+          ((whole >= encoding.word_padding[0]) & (whole <= encoding.word_padding[1])))
+             ? UINT16_MAX
+             : 0;
 }
 
 HB_SHARED slice_range range_of_shorts(const uint16_t *words, int64_t count,
                                       short_encoding encoding) {
-  const int32_t far = 1 << 20;
-  int32_t least = far;
-  int32_t greatest = -far;
-  int32_t is_padded = 0;
+  uint16_t least = UINT16_MAX;
+  uint16_t greatest = 0;
+  uint16_t is_padded = 0;
   for (int64_t i = 0; i < count; ++i) {
-    const int32_t is_padding = is_short_padding(encoding, words[i]);
-    const int32_t low = short_number(encoding, words[i]) + is_padding * 2 * far;
-    const int32_t high = short_number(encoding, words[i]) - is_padding * 2 * far;
+    const uint16_t padding = short_padding(encoding, words[i]);
+    const uint16_t low = short_key(encoding, words[i]) | padding;
+    const uint16_t high = short_key(encoding, words[i]) & (uint16_t)~padding;
     least = HB_MIN(least, low);
     greatest = HB_MAX(greatest, high);
-    is_padded |= is_padding;
+    is_padded |= padding;
   }
-  return (slice_range){least, greatest, is_padded != 0};
+  return (slice_range){least - encoding.sign, greatest - encoding.sign, is_padded != 0};
 }
 
 HB_SHARED void find_ranges(void *data, int64_t begin, int64_t end, int worker) {
@@ -102,7 +118,7 @@ HB_SHARED void find_ranges(void *data, int64_t begin, int64_t end, int worker) {
   double *is_padding = numbers + size[0];
   for (int64_t slice = begin; slice < end; ++slice) {
     const int64_t start = slice * size[0] * size[1];
-    if (job->stored->pixel == HB_UINT16) {
+    if (is_short(job->stored, &job->encodings[slice])) {
       job->ranges[slice] = range_of_shorts((const uint16_t *)job->stored->data + start,
                                            size[0] * size[1], shorten(&job->encodings[slice]));
       continue;
@@ -217,9 +233,11 @@ hb_status hb_slices_measure(hb_context *context, const hb_volume *stored,
 
 HB_SHARED void rescale_shorts(const uint16_t *words, int64_t count, short_encoding encoding,
                               int32_t intercept, int32_t outside, uint16_t *result) {
+  const uint16_t offset = (uint16_t)(intercept - encoding.sign);
   for (int64_t i = 0; i < count; ++i) {
-    const int32_t value = short_number(encoding, words[i]) + intercept;
-    result[i] = (uint16_t)(is_short_padding(encoding, words[i]) ? outside : value);
+    const uint16_t padding = short_padding(encoding, words[i]);
+    const uint16_t value = (uint16_t)(short_key(encoding, words[i]) + offset);
+    result[i] = (uint16_t)((value & ~padding) | ((uint16_t)outside & padding));
   }
 }
 
@@ -254,7 +272,7 @@ HB_SHARED void rescale_slices(void *data, int64_t begin, int64_t end, int worker
     const double outside = own->has_padding && is_air ? padding[0] : values->outside;
     const bool is_ambiguous =
         own->has_padding && !is_air && padding[0] > values->least && padding[1] < values->greatest;
-    if (job->stored->pixel == HB_UINT16 && hb_pixel_size(values->pixel) == 2 && own->slope == 1 &&
+    if (is_short(job->stored, own) && hb_pixel_size(values->pixel) == 2 && own->slope == 1 &&
         !is_ambiguous && fabs(own->intercept) < 1e6) {
       rescale_shorts((const uint16_t *)job->stored->data + start, size[0] * size[1], shorten(own),
                      (int32_t)own->intercept, (int32_t)outside,
