@@ -1,5 +1,6 @@
 #include "dicom_codecs.h"
 
+#include "io/bytes.h"
 #include "io/image/stored_voxels.h"
 #include "io/names.h"
 #include "tags.h"
@@ -85,6 +86,45 @@ int sample_bytes_of(const DicomFile &file, const std::string &bytes) {
                 ", which cannot be read");
 }
 
+// One byte of each sample, as runs: of one byte repeated, or of several as they are.
+bool expand_runs(std::string_view runs, size_t count, size_t step, char *into) {
+  for (size_t done = 0, at = 0; done < count;) {
+    if (at + 1 >= runs.size()) {
+      return false;
+    }
+    const auto code = static_cast<uint8_t>(runs[at++]);
+    const bool repeats = code > 128;
+    const size_t length =
+        code == 128 ? 0 : std::min<size_t>(repeats ? 257 - code : code + 1, count - done);
+    if (!repeats && length > runs.size() - at) {
+      return false;
+    }
+    for (size_t byte = 0; byte < length; ++byte) {
+      into[done++ * step] = runs[repeats ? at : at + byte];
+    }
+    at += repeats ? 1 : length;
+  }
+  return true;
+}
+
+// GDCM's decoder sends each byte through a stream, and is ten times as slow. The header counts the
+// segments and says where each starts; the first has the samples' highest bytes.
+bool decode_run_lengths(const PackedFrame &frame, size_t samples, char *into) {
+  constexpr size_t header_bytes = 64;
+  const std::string_view bytes = frame.bytes;
+  const auto width = static_cast<size_t>(frame.sample_bytes);
+  const auto word = [&](size_t number) -> size_t { return number_at(&bytes[4 * number], 4); };
+  bool is_sound = bytes.size() >= header_bytes && word(0) == width;
+  for (size_t segment = 1; is_sound && segment <= width; ++segment) {
+    const size_t start = word(segment);
+    const size_t end = segment < width ? word(segment + 1) : bytes.size();
+    is_sound =
+        start >= header_bytes && start < end && end <= bytes.size() &&
+        expand_runs(bytes.substr(start, end - start), samples, width, into + width - segment);
+  }
+  return is_sound;
+}
+
 } // namespace
 
 std::vector<PackedFrame> packed_frames(const DicomFile &file, DicomStream &stream) try {
@@ -109,6 +149,9 @@ std::vector<PackedFrame> packed_frames(const DicomFile &file, DicomStream &strea
 }
 
 bool decode(const DicomFile &file, const PackedFrame &frame, char *into) try {
+  if (file.content.syntax == gdcm::TransferSyntax::RLELossless) {
+    return decode_run_lengths(frame, static_cast<size_t>(file.columns) * file.rows, into);
+  }
   gdcm::Fragment fragment;
   fragment.SetByteValue(frame.bytes.data(), static_cast<uint32_t>(frame.bytes.size()));
   const gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = gdcm::SequenceOfFragments::New();
