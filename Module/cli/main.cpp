@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 
 #include <unistd.h>
 
@@ -77,7 +78,8 @@ void parse_and_run(int count, char **words) {
 int main(int count, char **words) {
   try {
     cli::parse_and_run(count, words);
-    return 0;
+    std::cout.flush();
+    std::_Exit(0); // every file is closed, and CUDA's and VTK's exit handlers only take time
   } catch (const cli::WrongCall &error) {
     cli::fail(2, error.what());
   } catch (const io::WrongRequest &error) {
