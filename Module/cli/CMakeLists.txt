@@ -30,11 +30,12 @@ list(FILTER plumbing EXCLUDE REGEX "/(surface_files|write_(nifti|transform|vtp))
 set_source_files_properties(${plumbing}
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 
-# Each file is given every library, and keeps those that it calls.
+# Each file is given every library, and keeps those that it calls. The standard one comes first, or
+# another would be kept for its copies of the standard's templates.
 function(link_command target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(${target} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
-  target_link_libraries(${target} PRIVATE ${ARGN}
+  target_link_libraries(${target} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU>:stdc++>
     Hauberk::itk CLI11::CLI11 LibArchive::LibArchive nlohmann_json::nlohmann_json Threads::Threads
     ${isal_library} $<$<BOOL:${iconv_library}>:${iconv_library}> ${ITK_LIBRARIES} ${VTK_LIBRARIES}
     ${CMAKE_DL_LIBS})
@@ -70,11 +71,13 @@ install(TARGETS hauberk)
 add_part(dicom "dicom_codecs|dicom/objects/[a-z_]+" hauberk-core)
 add_part(images "rare_formats|rare_files|picture_files|vti" hauberk-core)
 add_part(transforms "write_transform" hauberk-core)
-add_part(zip "archive|three_mf" hauberk-core)
-add_part(vtk "vtk_files|vtk_filters|ply|ply_table|label_table" hauberk-core)
+add_part(zip "archive" hauberk-core)
+add_part(three_mf "three_mf" hauberk-core hauberk-meshes)
+add_part(vtk "vtk_files|vtk_filters|ply|ply_table|label_table" hauberk-core hauberk-meshes)
+add_part(meshes "commands/surface|mesh/[a-z_]+" hauberk-core)
 add_part(commands
   "commands/(carried|deform|flock|neighbours|products|run|views)|(points|preview)/[a-z_]+|pictures"
-  hauberk-core hauberk-vtk)
+  hauberk-core hauberk-meshes hauberk-vtk)
 add_part(core ".*")
 set_property(SOURCE ../io/parts.cpp APPEND PROPERTY COMPILE_DEFINITIONS
   PART_PREFIX="${CMAKE_SHARED_LIBRARY_PREFIX}hauberk-" PART_SUFFIX="${CMAKE_SHARED_LIBRARY_SUFFIX}")

@@ -274,7 +274,8 @@ void declare_scans(CLI::App &app, Arguments &arguments) {
   command->add_flag("--fill-holes", arguments.threshold.fill_holes, "Fill enclosed cavities");
   add_mending(*command, arguments);
 
-  command = add("surface", "Mesh the surface at one value, or each label", surface);
+  command =
+      add("surface", "Mesh the surface at one value, or each label", IN_PART(meshes, surface));
   command->add_option("IN", arguments.input, scan)->required();
   command
       ->add_option("OUT", arguments.output,

@@ -55,7 +55,7 @@ const std::map<std::string, Format> &formats() {
       {".stl", {IN_PART(vtk, read_stl), write_stl}},
       {".ply", {IN_PART(vtk, read_ply), IN_PART(vtk, write_ply)}},
       {".obj", {read_obj, write_obj}},
-      {".3mf", {nullptr, IN_PART(zip, write_3mf)}},
+      {".3mf", {nullptr, IN_PART(three_mf, write_3mf)}},
       {".glb", {nullptr, write_glb}}};
   return all;
 }
@@ -235,7 +235,7 @@ void write_mesh(Path path, vtkPolyData &mesh, Seal sealed) {
   if (sealed == Seal::yes) {
     seal(path);
     if (extension == ".3mf") {
-      IN_PART(zip, mend_sealed_3mf)(path);
+      IN_PART(three_mf, mend_sealed_3mf)(path);
     }
   }
 }
