@@ -5,7 +5,7 @@
 #include "itkCompactTransform.h"
 #include "itk_hdf5.h"
 
-#include <optional>
+#include <list>
 
 namespace io {
 namespace {
@@ -22,7 +22,11 @@ public:
   explicit Handle(hid_t id) : id_(checked(id)) {}
   Handle(const Handle &) = delete;
   Handle &operator=(const Handle &) = delete;
-  ~Handle() { H5Idec_ref(id_); }
+  ~Handle() {
+    if (std::uncaught_exceptions() == 0) { // after a failed write, closing can crash the library
+      H5Idec_ref(id_);
+    }
+  }
   operator hid_t() const { return id_; } // NOLINT(google-explicit-constructor)
 
 private:
@@ -44,21 +48,21 @@ hid_t make_list(hid_t file, const char *name, hid_t type, hsize_t count, hsize_t
                     Handle(H5Screate_simple(1, &count, nullptr)), links, storage, H5P_DEFAULT);
 }
 
-void put_list(hid_t file, const char *name, hid_t type, hsize_t count, const void *values) {
-  checked(H5Dwrite(Handle(make_list(file, name, type, count)), type, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                   values));
-}
-
-void describe(hid_t file, const hb_grid &grid) {
+// The lists stay open, as closing one could fail unseen.
+void describe(hid_t file, const hb_grid &grid, std::list<Handle> &lists) {
+  const auto put = [&](const char *name, hid_t type, hsize_t count, const void *values) {
+    const hid_t list = lists.emplace_back(make_list(file, name, type, count));
+    checked(H5Dwrite(list, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  };
   const Handle text(H5Tcopy(H5T_C_S1));
   checked(H5Tset_size(text, H5T_VARIABLE));
   const char *const kind[] = {"DisplacementFieldTransform_float_3_3"};
-  put_list(file, "TransformType", text, 1, static_cast<const void *>(kind));
+  put("TransformType", text, 1, static_cast<const void *>(kind));
   std::vector<double> fixed(grid.size, grid.size + 3);
   fixed.insert(fixed.end(), grid.origin, grid.origin + 3);
   fixed.insert(fixed.end(), grid.spacing, grid.spacing + 3);
   fixed.insert(fixed.end(), grid.direction, grid.direction + 9);
-  put_list(file, "TransformFixedParameters", H5T_NATIVE_DOUBLE, fixed.size(), fixed.data());
+  put("TransformFixedParameters", H5T_NATIVE_DOUBLE, fixed.size(), fixed.data());
 }
 
 // HDF5's filter: the first bytes of all the values, then the second, and so on.
@@ -79,23 +83,24 @@ std::string_view shuffled(const float *values, size_t count, std::string &room) 
 void write_transform(const std::string &path, itk::HauberkCall &call, hb_body *body,
                      const hb_grid &grid) try {
   const Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
-  std::optional<Handle> list;
+  std::list<Handle> lists;
   Deflater deflater(hb_context_threads(call.Get()));
   itk::hauberk::StreamCompactTransform(
       call, body, grid,
       [&](const hb_grid &compact, int64_t first, int64_t count, const float *vectors) {
         const auto chunk = static_cast<size_t>(3 * compact.size[0] * compact.size[1]);
-        if (!list) {
-          describe(file, compact);
-          list.emplace(make_list(file, "TransformParameters", H5T_IEEE_F32LE,
-                                 chunk * compact.size[2], chunk));
+        if (first == 0) {
+          describe(file, compact, lists);
+          lists.emplace_back(make_list(file, "TransformParameters", H5T_IEEE_F32LE,
+                                       chunk * compact.size[2], chunk));
         }
         const Blocks slices{static_cast<size_t>(count), [&](size_t slice, std::string &room) {
                               return shuffled(vectors + slice * chunk, chunk, room);
                             }};
         deflater.each_alone(slices, [&](size_t slice, std::string_view, std::string_view packed) {
           const hsize_t offset = (first + slice) * chunk;
-          checked(H5Dwrite_chunk(*list, H5P_DEFAULT, 0, &offset, packed.size(), packed.data()));
+          checked(
+              H5Dwrite_chunk(lists.back(), H5P_DEFAULT, 0, &offset, packed.size(), packed.data()));
         });
       });
   checked(H5Fflush(file, H5F_SCOPE_LOCAL));
