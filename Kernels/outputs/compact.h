@@ -22,10 +22,6 @@ typedef struct hb_compacting {
 // Such numbers deflate well.
 static inline float hb_rounding_within(float step) { return ldexpf(1.5F, 23 + ilogbf(step)); }
 
-static inline int64_t hb_rows_per_turn(const hb_box *box) {
-  return hb_divide_up(HB_VOXELS_PER_TURN, hb_box_size(box, 0));
-}
-
 // Every `stride`th voxel from `first`.
 static inline hb_grid hb_grid_within(const hb_grid *grid, const int first[3], const int stride[3],
                                      const int size[3]) {

@@ -6,8 +6,6 @@
 // In a slab, so that a reader finds the vectors in the cache, and has work for every thread.
 #define FLOATS_PER_THREAD ((int64_t)1 << 20)
 
-HB_DEFINE_PASS(hb_write_detail, hb_detail)
-
 typedef struct reading {
   hb_detail detail;
   hb_box box;
@@ -21,10 +19,8 @@ static hb_status write_slab(hb_context *context, const reading *job, const hb_bo
   hb_detail detail = job->detail;
   const hb_memory where = detail.reader.raster.where;
   detail.box = job->read != NULL ? *slab : job->box;
-  hb_box cells = *slab;
-  cells.from[0] /= detail.nodes.stride[0];
-  cells.to[0] = (int)hb_divide_up(cells.to[0], detail.nodes.stride[0]);
-  HB_TRY(run_hb_write_detail(context, where, &detail, &cells));
+  HB_TRY(where == HB_MEMORY_DEVICE ? HB_ON_CUDA(hb_write_detail_cuda(context, &detail, slab))
+                                   : hb_write_detail_cpu(context, &detail, slab));
   if (job->read == NULL) {
     return HB_OK;
   }

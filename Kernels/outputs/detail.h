@@ -48,27 +48,34 @@ HB_SHARED int64_t hb_nodes_around(const hb_nodes *nodes, const int span[3], int6
   return hb_voxel_index(size, node);
 }
 
+// Interpolates one float of a node along y and z.
+HB_SHARED float hb_between_rows(const float *near, const int64_t next[3], const float shares[3]) {
+  const float *far = near + 3 * next[2];
+  const float low = near[0] + shares[1] * (near[3 * next[1]] - near[0]);
+  const float high = far[0] + shares[1] * (far[3 * next[1]] - far[0]);
+  return low + shares[2] * (high - low);
+}
+
+HB_SHARED hb_span hb_span_between(const float start[3], const float end[3], float share) {
+  hb_span span;
+  for (int axis = 0; axis < 3; ++axis) {
+    span.start[axis] = start[axis];
+    span.step[axis] = (end[axis] - start[axis]) * share;
+  }
+  return span;
+}
+
 // `span` is a node along x, and a voxel along y and z.
 HB_SHARED hb_span hb_span_at(const hb_nodes *nodes, const int span[3]) {
   int64_t next[3];
   float shares[3];
-  const int64_t first = hb_nodes_around(nodes, span, next, shares);
+  const float *first = nodes->field.vectors + 3 * hb_nodes_around(nodes, span, next, shares);
   float ends[2][3];
-  for (int end = 0; end < 2; ++end) {
-    const float *near = nodes->field.vectors + 3 * (first + end * next[0]);
-    const float *far = near + 3 * next[2];
-    for (int axis = 0; axis < 3; ++axis) {
-      const float low = near[axis] + shares[1] * (near[3 * next[1] + axis] - near[axis]);
-      const float high = far[axis] + shares[1] * (far[3 * next[1] + axis] - far[axis]);
-      ends[end][axis] = low + shares[2] * (high - low);
-    }
-  }
-  hb_span result;
   for (int axis = 0; axis < 3; ++axis) {
-    result.start[axis] = ends[0][axis];
-    result.step[axis] = (ends[1][axis] - ends[0][axis]) * shares[0];
+    ends[0][axis] = hb_between_rows(first + axis, next, shares);
+    ends[1][axis] = hb_between_rows(first + 3 * next[0] + axis, next, shares);
   }
-  return result;
+  return hb_span_between(ends[0], ends[1], shares[0]);
 }
 
 HB_SHARED void hb_along_span(const hb_span *span, int steps, float vector[3]) {
@@ -77,16 +84,9 @@ HB_SHARED void hb_along_span(const hb_span *span, int steps, float vector[3]) {
   }
 }
 
-HB_SHARED bool hb_touches_tissue(const hb_nodes *nodes, const int span[3]) {
-  int64_t next[3];
-  float shares[3];
-  const uint8_t *known = nodes->field.known + hb_nodes_around(nodes, span, next, shares);
-  unsigned any = 0;
-  HB_UNROLL
-  for (int corner = 0; corner < 8; ++corner) {
-    any |= known[(corner & 1) * next[0] + (corner >> 1 & 1) * next[1] + (corner >> 2) * next[2]];
-  }
-  return any != 0;
+// Whether any of the four nodes around a row is in tissue.
+HB_SHARED uint8_t hb_known_around(const uint8_t *known, const int64_t next[3]) {
+  return known[0] | known[next[1]] | known[next[2]] | known[next[1] + next[2]];
 }
 
 HB_SHARED hb_claim hb_claim_if_any(const hb_raster *raster, const int voxel[3]) {
@@ -134,52 +134,37 @@ HB_SHARED void hb_store_rounded(const hb_detail *detail, const float vector[3], 
   }
 }
 
-// Writes the voxels of a span, from `voxel` up to `end`, that have no claim.
-HB_SHARED void hb_write_unclaimed(const hb_detail *detail, const int cell[3], int voxel[3], int end,
-                                  float *out) {
-  const hb_raster *raster = &detail->reader.raster;
-  const hb_span span = hb_span_at(&detail->nodes, cell);
-  const bool is_near = !detail->is_whole && hb_touches_tissue(&detail->nodes, cell);
-  for (; voxel[0] < end; ++voxel[0], out += 3) {
-    if (hb_claim_if_any(raster, voxel) != HB_UNCLAIMED) {
-      continue;
-    }
-    const double place[3] = {(double)voxel[0], (double)voxel[1], (double)voxel[2]};
-    float vector[3] = {0, 0, 0};
-    if (detail->is_whole || hb_fate_at(raster, place) != HB_STAYED) {
-      hb_along_span(&span, voxel[0] - cell[0] * detail->nodes.stride[0], vector);
-      if (is_near) {
-        hb_meet_skin(detail, voxel, vector);
-      }
-    }
-    hb_store_rounded(detail, vector, out);
-  }
+HB_SHARED void hb_write_claimed(const hb_detail *detail, hb_claim claim, float *out) {
+  float vector[3];
+  hb_vector_of_claim(&detail->reader, claim, vector);
+  hb_store_rounded(detail, vector, out);
 }
 
-HB_SHARED void hb_write_detail(const hb_detail *detail, const int cell[3]) {
-  const hb_raster *raster = &detail->reader.raster;
-  const int first = cell[0] * detail->nodes.stride[0];
-  const int end = HB_MIN(first + detail->nodes.stride[0], detail->box.to[0]);
-  int voxel[3] = {HB_MAX(first, detail->box.from[0]), cell[1], cell[2]};
-  float *out = detail->vectors + 3 * hb_box_index(&detail->box, voxel);
-  const int drawn[3] = {HB_MAX(voxel[0], raster->region.from[0]), cell[1], cell[2]};
-  int left = end - voxel[0];
-  if (hb_box_has(&raster->region, drawn)) {
-    const hb_claim *claim = hb_claim_at(raster, drawn);
-    for (int x = drawn[0]; x < HB_MIN(end, raster->region.to[0]); ++x, ++claim) {
-      if (*claim != HB_UNCLAIMED) {
-        float vector[3];
-        hb_vector_of_claim(&detail->reader, *claim, vector);
-        hb_store_rounded(detail, vector, out + (ptrdiff_t)3 * (x - voxel[0]));
-        --left;
-      }
+// The voxel lies `steps` along `span`, whose cell `is_near` tissue if any of its nodes is in it.
+HB_SHARED void hb_write_unclaimed(const hb_detail *detail, const int voxel[3], const hb_span *span,
+                                  int steps, bool is_near, float *out) {
+  const double place[3] = {(double)voxel[0], (double)voxel[1], (double)voxel[2]};
+  float vector[3] = {0, 0, 0};
+  if (detail->is_whole || hb_fate_at(&detail->reader.raster, place) != HB_STAYED) {
+    hb_along_span(span, steps, vector);
+    if (is_near && !detail->is_whole) {
+      hb_meet_skin(detail, voxel, vector);
     }
   }
-  if (left > 0) {
-    hb_write_unclaimed(detail, cell, voxel, end, out);
-  }
+  hb_store_rounded(detail, vector, out);
 }
-HB_DECLARE_PASS(hb_write_detail, hb_detail);
+
+#ifndef __CUDACC__
+static inline int64_t hb_rows_per_turn(const hb_box *box) {
+  return hb_divide_up(HB_VOXELS_PER_TURN, hb_box_size(box, 0));
+}
+#endif
+
+// Both write the vectors of `slab`, a part of the detail's box.
+HB_EXTERN hb_status hb_write_detail_cpu(hb_context *context, const hb_detail *detail,
+                                        const hb_box *slab);
+HB_EXTERN hb_status hb_write_detail_cuda(hb_context *context, const hb_detail *detail,
+                                         const hb_box *slab);
 
 // Finds the nodes of the transform on `grid`, in the body's memory, and plans its raster.
 HB_EXTERN hb_status hb_plan_detail(hb_context *context, const hb_body *body, const hb_grid *grid,
