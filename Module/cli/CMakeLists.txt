@@ -43,6 +43,8 @@ function(link_command target)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
+unset(CMAKE_CXX_VISIBILITY_PRESET) # the parts call each other
+
 # Takes the sources whose names match out of `sources`, for a library of the command's own.
 function(add_part name pattern)
   set(own ${sources})

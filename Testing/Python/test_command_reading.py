@@ -154,6 +154,25 @@ def test_a_cut_or_spoilt_stream_is_refused(refusal, tmp_path, shorts, name, pack
         assert "truncated or damaged" in refusal("info", name)
 
 
+@pytest.mark.parametrize("name", ["a.mgz", "a.gipl.gz"])
+def test_rarer_formats_refuse_a_whole_stream_that_is_short(command, refusal, tmp_path, name):
+    voxels, path = dicom.noise(), tmp_path / name
+    if name == "a.mgz":
+        nib.save(nib.MGHImage(voxels.T, np.eye(4)), path)
+    else:
+        sitk.WriteImage(sitk.GetImageFromArray(voxels), path)
+    assert np.array_equal(read(command, path), voxels)
+    path.write_bytes(quick_gzip(gzip.decompress(path.read_bytes())[:1500]))
+    assert "fewer voxels" in refusal("info", name)
+
+
+def test_a_card_that_starts_during_the_reading_is_refused_by_its_flag(refusal, tmp_path, ramp):
+    save_nifti(tmp_path / "a.nii", ramp.astype(np.int16))
+    message = refusal("convert", "a.nii", "b.nii", "--device", "cuda:99")
+    assert message.startswith("hauberk: --device cuda")
+    assert not (tmp_path / "b.nii").exists()
+
+
 def test_threads_share_a_dicom_file_of_many_frames(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     voxels = dicom.noise(70, size=(384, 384))

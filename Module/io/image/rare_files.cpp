@@ -93,6 +93,11 @@ ImageFile open_mgh(const Opening &opening, itk::ImageIOBase &io) {
 ImageFile open_gipl(const Opening &opening, itk::ImageIOBase &io) {
   ImageFile file = open_as_read(opening, io);
   check_length(opening.path, 0, Packing::gzip, 256 + bytes_of(io));
+  VoxelFile stored(opening.path, 0, Packing::gzip); // whose end the reader would not notice
+  if (stored.text_at(255 + static_cast<uint64_t>(bytes_of(io)), 1).empty()) {
+    throw Refusal(too_short);
+  }
+  stored.finish();
   return file;
 }
 
