@@ -18,22 +18,26 @@ typedef struct counting {
   tally *tallies; // one for each worker
 } counting;
 
-static void count_voxels(void *data, int64_t begin, int64_t end, int worker) {
+// A turn's counts fit 32 bits, of which a vector holds twice as many.
+HB_SHARED void count_voxels(void *data, int64_t begin, int64_t end, int worker) {
   const counting *work = data;
-  tally found = work->tallies[worker];
+  int32_t tissue = 0;
+  int32_t fixed = 0;
   if (work->codes != NULL) {
     for (int64_t i = begin; i < end; ++i) {
-      found.tissue += work->codes[i] != HB_NO_TISSUE;
-      found.fixed += (work->codes[i] & HB_FIXED_VOXEL) != 0;
+      tissue += work->codes[i] != HB_NO_TISSUE;
+      fixed += (work->codes[i] & HB_FIXED_VOXEL) != 0;
     }
   } else {
     for (int64_t i = begin; i < end; ++i) {
-      found.tissue += hb_is_tissue(work->elements[i]);
-      found.fixed += (work->elements[i] & HB_FIXED) != 0;
+      tissue += hb_is_tissue(work->elements[i]);
+      fixed += (work->elements[i] & HB_FIXED) != 0;
     }
   }
-  work->tallies[worker] = found;
+  work->tallies[worker].tissue += tissue;
+  work->tallies[worker].fixed += fixed;
 }
+HB_DEFINE_VECTORISED(count_voxels)
 
 static hb_status measure(hb_body *body, double *tissue_ml, double *fixed_ml) {
   hb_context *context = body->context;
@@ -46,7 +50,7 @@ static hb_status measure(hb_body *body, double *tissue_ml, double *fixed_ml) {
   HB_SCRATCH(context, HB_MEMORY_HOST, work.tallies, workers);
   memset(work.tallies, 0, (size_t)workers * sizeof *work.tallies);
   hb_parallel_quietly(context, work.codes != NULL ? hb_grid_voxels(scan) : body->lattice.count,
-                      1 << 17, count_voxels, &work);
+                      1 << 17, HB_VECTORISED(context, count_voxels), &work);
   tally all = {0, 0};
   for (int worker = 0; worker < workers; ++worker) {
     all.tissue += work.tallies[worker].tissue;
