@@ -181,6 +181,18 @@ static bool spares_tissue(const hb_body *body, const hb_selection *carved) {
   return false;
 }
 
+// Fixed tissue's piece is large, and is made again only if it may lose an element.
+static int pieces_at_stake(const hb_body *body, const hb_selection *carved) {
+  _Static_assert(HB_FIXED_PIECE == HB_PIECES - 1, "the fixed piece comes last");
+  HB_EACH_VOXEL(at, carved->box) {
+    const int64_t index = hb_element_at(&body->lattice, at);
+    if (carved->elements[index] != 0 && (body->host_elements[index] & HB_FIXED) != 0) {
+      return HB_PIECES;
+    }
+  }
+  return HB_HELD_PIECES;
+}
+
 static hb_status carve(hb_body *body, const hb_volume *mask) {
   const int64_t any_value = 0;
   hb_selection groups;
@@ -191,14 +203,15 @@ static hb_status carve(hb_body *body, const hb_volume *mask) {
   }
   separation work;
   HB_TRY(prepare(body, &groups, true, &work));
+  const int pieces = pieces_at_stake(body, carved);
   hb_piece left[HB_PIECES] = {{0}};
   hb_status status = HB_OK;
-  for (int piece = 0; piece < HB_PIECES && status == HB_OK; ++piece) {
+  for (int piece = 0; piece < pieces && status == HB_OK; ++piece) {
     if (body->pieces[piece].count > 0) {
       status = spare(body, &body->pieces[piece], carved, &left[piece]);
     }
   }
-  for (int piece = 0; piece < HB_PIECES; ++piece) {
+  for (int piece = 0; piece < pieces; ++piece) {
     if (status != HB_OK) {
       hb_drop_piece(body, &left[piece]);
     } else if (left[piece].count == 0 && piece != HB_FIXED_PIECE && body->pieces[piece].count > 0) {
