@@ -206,5 +206,8 @@ def test_python_s_compact_transform(torso):
     assert compact.GetNumberOfPixels() < full.GetNumberOfPixels() / 2
     field = sitk.Cast(compact, sitk.sitkVectorFloat64)
     assert farthest(sitk.DisplacementFieldTransform(field), full) < 0.1
+    job = hauberk.run(body_of(SMALL)[0], press={"left": 4}, relax="none", compact=True)
+    assert np.array_equal(sitk.GetArrayFromImage(job.transform), sitk.GetArrayFromImage(compact))
+    assert job.transform.GetOrigin() == compact.GetOrigin()
     with pytest.raises(ValueError, match="bare array"):
         hauberk.Body(torso[0].array).transform(compact=True)

@@ -81,6 +81,13 @@ class Image:
             )
         return grid
 
+    def check_compact(self) -> None:
+        if type(self) is Image:
+            raise ValueError(
+                "a compact transform has a grid of its own, which a bare array cannot state; "
+                "pass a hauberk.Volume or an image"
+            )
+
     def new(self, dtype: str | None = None, grid: Grid | None = None, values: int = 1) -> "Output":
         """An image of this kind to write into, by default of this type and on this grid."""
         grid = grid or self.grid

@@ -38,6 +38,7 @@ def run(
     model: Model | None = None,
     relax: Relax = None,
     keep_grid: bool = False,
+    compact: bool = False,
     device: str = "auto",
     threads: int = 0,
     progress: Progress = None,
@@ -45,17 +46,22 @@ def run(
     """Thresholds a scan, meshes the mask, and deforms both under the `default_materials`.
 
     Without bounds the mask is the patient, and without a pull the anterior skin is pressed in by
-    15 mm, or another side's if there is none. `keep_grid` is as in `Body.image`, and the other
-    keywords are `deform`'s.
+    15 mm, or another side's if there is none. `keep_grid` and `compact` are as in
+    `Body.transform`, and the other keywords are `deform`'s.
     """
     scan = open_image(image)
+    if compact:
+        scan.check_compact()
     deformation = Deformation(pull, press, model, relax)
     images: list[Output] = []
 
-    def new_images(*needed: Any) -> tuple[_core.Volume, _core.Volume, _core.Floats]:
-        grid = scan.grown_to(Grid(*needed))
-        images.extend((scan.new("uint8"), scan.new(grid=grid), scan.new("float32", grid, 3)))
-        return images[0].view(), images[1].view(), images[2].floats()
+    def new_images(*needed: Any) -> tuple[_core.Volume, _core.Volume]:
+        images.extend((scan.new("uint8"), scan.new(grid=scan.grown_to(Grid(*needed)))))
+        return images[0].view(), images[1].view()
+
+    def new_field(*on: Any) -> _core.Floats:
+        images.append(scan.new("float32", Grid(*on) if on else images[1].grid, 3))
+        return images[2].floats()
 
     allocator = Allocator(scan.space)
     with Borrowed(device, threads, progress, scan.space) as context:
@@ -66,7 +72,9 @@ def run(
             deformation.view(),
             number(element_size, "element_size"),
             bool(keep_grid),
+            bool(compact),
             new_images,
+            new_field,
             allocator,
         )
         context.trim()

@@ -144,11 +144,8 @@ class Shape(Generic[ImageT]):
         image = open_any(like) or self._scan
         fixed = keep_grid or like is not None
         grid = image.grid if fixed else self._plan(image, None, None, False)[2]
-        if compact and type(image) is Image:
-            raise ValueError(
-                "a compact transform has a grid of its own, which a bare array cannot state; "
-                "pass a hauberk.Volume or an image"
-            )
+        if compact:
+            image.check_compact()
         fields: list[Output] = []
 
         def new_field(*on: Any) -> _core.Floats:

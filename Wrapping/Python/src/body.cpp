@@ -1,5 +1,6 @@
 // A body that persists. The Python class of the same name holds the lock and converts the images.
 #include "anatomy.h"
+#include "compact.h"
 #include "deformation.h"
 #include "module.h"
 
@@ -112,42 +113,8 @@ public:
     return outcome_of(report_);
   }
 
-  // `new_field(*grid)` gives the place for the vectors, once their grid is known.
   void compact_transform(const Grid &on, const nb::callable &new_field) const {
-    struct Field {
-      hb_grid grid;
-      std::vector<float> vectors;
-      bool is_too_large;
-    } field{grid_from(on), {}, false};
-    const hb_transform_sink keep = [](void *user, const hb_grid *grid, int64_t, int64_t slices,
-                                      const float *vectors) {
-      Field &kept = *static_cast<Field *>(user);
-      try {
-        kept.grid = *grid;
-        kept.vectors.reserve(static_cast<size_t>(3 * hb_grid_voxels(grid)));
-        kept.vectors.insert(kept.vectors.end(), vectors,
-                            vectors + 3 * grid->size[0] * grid->size[1] * slices);
-      } catch (const std::bad_alloc &) {
-        kept.is_too_large = true;
-      }
-      return !kept.is_too_large;
-    };
-    context_.call([&, whole = field.grid] {
-      const hb_status status = hb_body_compact_transform(get(), &whole, keep, &field);
-      return field.is_too_large ? HB_OK : status;
-    });
-    if (field.is_too_large) {
-      throw std::bad_alloc();
-    }
-    const nb::object made = new_field(*nb::cast(grid_to(field.grid)));
-    const auto &out = nb::cast<const Floats &>(made);
-    float *room = out.room_for(3 * hb_grid_voxels(&field.grid));
-    context_.call(
-        [&] {
-          return hb_copy(context_.get(), room, out.memory, field.vectors.data(), HB_MEMORY_HOST,
-                         sizeof(float) * field.vectors.size());
-        },
-        1, 1);
+    make_compact_transform(context_, get(), grid_from(on), new_field);
   }
 
   nb::bytes deck(bool is_febio, const Volume &scan, const Volume *segmentation,

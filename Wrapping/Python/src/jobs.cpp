@@ -1,4 +1,5 @@
 // The calls that keep no state: masks, surfaces and the main job.
+#include "compact.h"
 #include "context.h"
 #include "deformation.h"
 #include "module.h"
@@ -109,7 +110,7 @@ hb_status deliver(hb_context *context, const hb_job &job, const hb_volume &mask,
   const std::tuple<void *, const void *, size_t> copies[] = {
       {mask.data, job.mask.data, hb_grid_voxels(&mask.grid)},
       {deformed.data, job.deformed.data, voxels * hb_pixel_size(deformed.pixel)},
-      {transform, job.transform, 3 * sizeof(float) * voxels},
+      {transform, job.transform, transform != nullptr ? 3 * sizeof(float) * voxels : 0},
       {rest.points, job.surface.points, point_bytes},
       {rest.normals, job.surface.normals, point_bytes},
       {rest.triangles, job.surface.triangles,
@@ -124,12 +125,12 @@ hb_status deliver(hb_context *context, const hb_job &job, const hb_volume &mask,
   return status;
 }
 
-// `new_images(*grid)` gives the mask, and the deformed scan and the transform on that grid.
-// `allocate(points, triangles)` gives the rest mesh, and then the deformed one.
+// `new_images(*grid)` gives the mask, and the deformed scan on that grid; `new_field` the
+// transform. `allocate(points, triangles)` gives the rest mesh, and then the deformed one.
 std::tuple<int, Outcome, Four, Four, std::string, double, double>
 run(Context &context, const Volume &scan, double lower, double upper,
-    const Deformation &deformation, double element_size, bool keep_grid,
-    const nb::callable &new_images, const nb::callable &allocate) {
+    const Deformation &deformation, double element_size, bool keep_grid, bool compact,
+    const nb::callable &new_images, const nb::callable &new_field, const nb::callable &allocate) {
   hb_job_options options = hb_job_defaults();
   options.lower = lower;
   options.upper = upper;
@@ -139,16 +140,23 @@ run(Context &context, const Volume &scan, double lower, double upper,
   options.model = deformation.model;
   options.element_size = element_size;
   options.keep_grid = keep_grid;
+  options.keep_body = compact;
   hb_job *job = nullptr;
   const std::shared_ptr<void> cleanup(nullptr, [&](void *) { hb_job_destroy(context.get(), job); });
   context.call([&] { return hb_job_run(context.get(), &scan.view, &options, &job); });
 
   hb_context_trim(context.get()); // room for the copies
-  const auto images = nb::cast<std::tuple<Volume, Volume, Floats>>(
-      new_images(*nb::cast(grid_to(job->deformed.grid))));
+  const auto images =
+      nb::cast<std::tuple<Volume, Volume>>(new_images(*nb::cast(grid_to(job->deformed.grid))));
   const Volume &mask = std::get<0>(images);
   const Volume &deformed = std::get<1>(images);
-  float *vectors = std::get<2>(images).room_for(3 * hb_grid_voxels(&job->deformed.grid));
+  if (compact) {
+    make_compact_transform(context, job->body, job->deformed.grid, new_field);
+  }
+  const nb::object field = compact ? nb::none() : new_field();
+  float *vectors =
+      compact ? nullptr
+              : nb::cast<const Floats &>(field).room_for(3 * hb_grid_voxels(&job->deformed.grid));
   const nb::object rest = allocate(job->surface.point_count, job->surface.triangle_count);
   const nb::object moved = allocate(job->surface.point_count, 0);
   const hb_mesh meshes[2] = {nb::cast<const Mesh &>(rest).view, nb::cast<const Mesh &>(moved).view};
