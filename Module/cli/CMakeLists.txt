@@ -18,7 +18,7 @@ foreach(module ITKIOTIFF ITKIOJPEG ITKIOBMP MGHIO ITKIOGIPL ITKIOMINC ITKIOMRC I
   endif()
 endforeach()
 find_package(ITK REQUIRED COMPONENTS ${rare_modules}
-  ITKGDCM ITKHDF5 ITKIOMeta ITKIOPNG ITKIOTransformHDF5 ITKIOVTK ITKNIFTI
+  ITKGDCM ITKHDF5 ITKIOMeta ITKIOPNG ITKIOVTK ITKNIFTI
   ITKNrrdIO ITKPNG)
 
 # Most is templates that are slow to optimise, around no loop of its own.
