@@ -417,8 +417,11 @@ void Filters::expect_outputs_to_agree(double element_size) {
   ASSERT_EQ(carried.GetNumberOfPoints(), rest.GetNumberOfPoints());
   EXPECT_GT(largest_move(rest, carried), 0.5);
   // The inverse is interpolated between voxels up to 2 mm apart, so it is not exact.
+  const auto compact = filter->ComputeCompactTransform();
   for (vtkIdType number = 0; number < rest.GetNumberOfPoints(); number += 7) {
     const Point back = filter->GetTransform()->TransformPoint(Point(carried.GetPoint(number)));
+    EXPECT_LT(back.EuclideanDistanceTo(compact->TransformPoint(Point(carried.GetPoint(number)))),
+              0.1);
     EXPECT_LT(back.EuclideanDistanceTo(Point(rest.GetPoint(number))), 0.3);
     EXPECT_LT(filter->CarryPoint(Point(rest.GetPoint(number)))
                   .EuclideanDistanceTo(Point(carried.GetPoint(number))),

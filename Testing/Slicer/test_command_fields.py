@@ -54,6 +54,33 @@ def test_slicer_moves_a_point_as_it_was_pulled(field, flag, name):
     np.testing.assert_allclose(moved * TO_RAS, POINT + BY, atol=0.5)
 
 
+@pytest.mark.parametrize(
+    ("words", "is_coarser"),
+    [(["--pull", "9,9,30:2,1,0:3", "--relax", "none"], False), (["--gravity", "0,6,0"], True)],
+)
+def test_slicer_finds_an_h5_within_a_tenth_everywhere(command, tmp_path, words, is_coarser):
+    """Slicer interpolates cubically, and continues the edge of a grid that is cropped."""
+    block = np.ones((34, 30, 30), np.uint8)
+    base = block * (np.arange(34) < 4)[:, None, None].astype(np.uint8)
+    for name, voxels in [("a.nrrd", block), ("fix.nrrd", base)]:
+        sitk.WriteImage(sitk.GetImageFromArray(voxels), tmp_path / name)
+    words = ["--materials", "uniform", "--fix", "fix.nrrd", "--keep-grid", *words]
+    for name in ("t.h5", "t.nrrd"):
+        command("deform", "a.nrrd", *words, "--transform", name)
+    full = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / "t.nrrd"))
+    storage, node = slicer.vtkMRMLTransformStorageNode(), slicer.vtkMRMLTransformNode()
+    storage.SetFileName(str(tmp_path / "t.h5"))
+    assert storage.ReadData(node)
+    transform = node.GetTransformFromParent()
+    grid = transform.GetDisplacementGrid()
+    assert grid.GetNumberOfPoints() < block.size / 2
+    assert (max(grid.GetSpacing()) > 1) == is_coarser
+    points = np.argwhere(block)[:, ::-1] * TO_RAS
+    found = np.array([transform.TransformPoint(point) for point in points.tolist()]) - points
+    assert np.abs(full).max() > 0.3
+    assert np.linalg.norm(found * TO_RAS - full.reshape(-1, 3), axis=1).max() < 0.1
+
+
 def test_a_nifti_transform_holds_displacements_in_ras(field):
     path = field("--transform", "t.nii")
     stored = path.read_bytes()
