@@ -160,11 +160,10 @@ static inline int64_t hb_rows_per_turn(const hb_box *box) {
 }
 #endif
 
-// Both write the vectors of `slab`, a part of the detail's box.
+// Both write the vectors of a part of the detail's box.
 HB_EXTERN hb_status hb_write_detail_cpu(hb_context *context, const hb_detail *detail,
                                         const hb_box *slab);
-HB_EXTERN hb_status hb_write_detail_cuda(hb_context *context, const hb_detail *detail,
-                                         const hb_box *slab);
+HB_DECLARE_PASS(hb_write_detail, hb_detail);
 
 // Finds the nodes of the transform on `grid`, in the body's memory, and plans its raster.
 HB_EXTERN hb_status hb_plan_detail(hb_context *context, const hb_body *body, const hb_grid *grid,

@@ -54,8 +54,8 @@ HB_SHARED void write_gap(const hb_detail *detail, const int start[3], int end,
     const int64_t node = hb_nodes_around(nodes, (const int[3]){first, y, z}, next, shares);
     const int64_t cells = HB_MIN(CELLS, last + 1 - first);
     const int64_t count = HB_MIN(cells + 1, nodes->field.size[0] - first);
-    float ends[3 * (CELLS + 1)];
-    uint8_t known[CELLS + 1];
+    float ends[3 * (CELLS + 1)] = {0};
+    uint8_t known[CELLS + 1] = {0};
     for (int64_t number = 0; number < 3 * count; ++number) {
       ends[number] = hb_between_rows(nodes->field.vectors + 3 * node + number, next, shares);
     }

@@ -69,7 +69,7 @@ void write_surface_vtp(Path path, const Surface &surface, const MeshNotes &notes
   std::vector<Colour> colours;
   for (const Segment &segment : surface.segments) {
     labels.push_back(static_cast<uint32_t>(segment.label));
-    names.append(segment.name.c_str()).push_back('\0');
+    names += segment.name.substr(0, segment.name.find('\0')) + '\0';
     colours.push_back(segment.colour.value_or(no_colour));
   }
   if (const size_t count = labels.size(); count > 0) {
