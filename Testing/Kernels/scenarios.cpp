@@ -373,6 +373,10 @@ void resample(Trial &trial) {
   std::vector<float> vectors(3 * scan.voxels.size());
   trial.call([&] { return hb_body_transform(body, &grid, vectors.data(), HB_MEMORY_HOST); });
   trial.record(vectors);
+  const hb_transform_sink ignore = [](void *, const hb_grid *, int64_t, int64_t, const float *) {
+    return true;
+  };
+  trial.call([&] { return hb_body_compact_transform(body, &grid, ignore, nullptr); });
 }
 
 void measures(Trial &trial) {
