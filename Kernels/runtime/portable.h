@@ -39,6 +39,13 @@
 #define HB_UNROLL
 #endif
 
+// HB_SHORT_LOOP comes before one that mostly runs a few times, which the card must not unroll.
+#if defined(__CUDA_ARCH__)
+#define HB_SHORT_LOOP _Pragma("unroll 1")
+#else
+#define HB_SHORT_LOOP
+#endif
+
 // HB_AS_VECTORS comes before a short loop that would be unrolled before it could be vectorised.
 #if defined(__GNUC__) && !defined(__CUDACC__)
 #define HB_AS_VECTORS _Pragma("GCC unroll 1")

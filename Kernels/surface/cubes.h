@@ -30,6 +30,8 @@ typedef struct hb_cubes {
   int64_t size[3]; // in voxels
   int64_t row_words;
   int64_t slice_words;
+  uint64_t per_row;   // UINT64_MAX over the words of a row,
+  uint64_t per_slice; // and over the rows of a slice
   bool open;
 
   int64_t first_slice;    // of nodes, where word 0 lies
@@ -48,10 +50,21 @@ typedef struct hb_cube_node {
   int64_t x, y, z;
 } hb_cube_node;
 
+// The card has no instruction that divides. The product with the inverse is at most one short.
+HB_SHARED int64_t hb_divide_by(int64_t count, int64_t step, uint64_t inverse) {
+#ifdef __CUDA_ARCH__
+  const int64_t quotient = (int64_t)__umul64hi(count, inverse);
+  return quotient + (count - quotient * step >= step);
+#else
+  (void)inverse;
+  return count / step;
+#endif
+}
+
 // The node of a word's lowest bit.
 HB_SHARED hb_cube_node hb_word_node(const hb_cubes *cubes, int64_t word) {
-  const int64_t row = word / cubes->row_words;
-  const int64_t slice = row / (cubes->size[1] + 1);
+  const int64_t row = hb_divide_by(word, cubes->row_words, cubes->per_row);
+  const int64_t slice = hb_divide_by(row, cubes->size[1] + 1, cubes->per_slice);
   const hb_cube_node node = {64 * (word - row * cubes->row_words),
                              row - slice * (cubes->size[1] + 1), cubes->first_slice + slice};
   return node;
@@ -73,9 +86,6 @@ HB_SHARED int64_t hb_corner_word(const hb_cubes *cubes, int64_t word, int corner
          ((corner & 4) != 0 ? cubes->slice_words : 0);
 }
 
-// A word's nodes, moved on by one along x.
-HB_SHARED uint64_t hb_next_nodes(const uint64_t *word) { return word[0] >> 1 | word[1] << 63; }
-
 // An open mesh has no points on the edges that leave the volume.
 HB_SHARED void hb_trim_cut_edges(const hb_cubes *cubes, int64_t word, uint64_t cut[3]) {
   if (cubes->open) {
@@ -88,30 +98,35 @@ HB_SHARED void hb_trim_cut_edges(const hb_cubes *cubes, int64_t word, uint64_t c
   }
 }
 
-// Marks the cut edges that a word owns, along each axis.
-HB_SHARED void hb_cut_edges(const hb_cubes *cubes, int64_t word, uint64_t cut[3]) {
-  const uint64_t *inside = cubes->inside + word;
-  cut[0] = inside[0] ^ hb_next_nodes(inside);
-  cut[1] = inside[0] ^ inside[cubes->row_words];
-  cut[2] = inside[0] ^ inside[cubes->slice_words];
-  hb_trim_cut_edges(cubes, word, cut);
-}
-
 // The 64 cells of a word.
 typedef struct hb_cells {
-  uint64_t corners[8];
+  uint64_t rows[4]; // the nodes at their even corners
+  unsigned beyond;  // the last cell's odd corners, which lie in the next words, as bits of its case
   uint64_t crossed; // those with corners on both sides
 } hb_cells;
 
-HB_SHARED hb_cells hb_word_cells(const hb_cubes *cubes, int64_t word) {
-  hb_cells cells;
-  cells.crossed = 0;
-  for (int corner = 0; corner < 8; ++corner) {
-    const uint64_t *row = cubes->inside + hb_corner_word(cubes, word, corner);
-    cells.corners[corner] = (corner & 1) != 0 ? hb_next_nodes(row) : *row;
-    cells.crossed |= cells.corners[corner] ^ cells.corners[0];
-  }
+#define HB_ODD_CORNERS 0xAAU
+
+HB_SHARED hb_cells hb_cells_of(const uint64_t rows[4], unsigned beyond) {
+  const uint64_t any = rows[0] | rows[1] | rows[2] | rows[3];
+  const uint64_t all = rows[0] & rows[1] & rows[2] & rows[3];
+  const uint64_t any_next = any >> 1 | (uint64_t)(beyond != 0) << 63;
+  const uint64_t all_next = all >> 1 | (uint64_t)(beyond == HB_ODD_CORNERS) << 63;
+  const hb_cells cells = {
+      {rows[0], rows[1], rows[2], rows[3]}, beyond, (any | any_next) & ~(all & all_next)};
   return cells;
+}
+
+HB_SHARED hb_cells hb_word_cells(const hb_cubes *cubes, int64_t word) {
+  uint64_t rows[4];
+  unsigned beyond = 0;
+  HB_UNROLL
+  for (int row = 0; row < 4; ++row) {
+    const uint64_t *nodes = cubes->inside + hb_corner_word(cubes, word, 2 * row);
+    rows[row] = nodes[0];
+    beyond |= (unsigned)(nodes[1] & 1) << (2 * row + 1);
+  }
+  return hb_cells_of(rows, beyond);
 }
 
 // The crossed cells that give triangles: an open mesh has none in the cells on the border.
@@ -124,33 +139,47 @@ HB_SHARED uint64_t hb_meshed_cells(const hb_cubes *cubes, int64_t word, const hb
   return within ? cells->crossed & hb_word_span(node, cubes->size[0] - 1) : 0;
 }
 
-HB_SHARED int hb_cell_case(const hb_cells *cells, int bit) {
-  int inside = 0;
-  for (int corner = 0; corner < 8; ++corner) {
-    inside |= (int)(cells->corners[corner] >> bit & 1) << corner;
+HB_SHARED unsigned hb_cell_case(const hb_cells *cells, int bit) {
+  unsigned inside = bit == 63 ? cells->beyond : 0;
+  HB_UNROLL
+  for (int row = 0; row < 4; ++row) {
+    inside |= (unsigned)(cells->rows[row] >> bit & 3) << 2 * row;
   }
   return inside;
 }
 
-HB_SHARED int hb_count_triangles(const hb_cubes *cubes, const uint64_t *cases, int64_t word,
-                                 const hb_cells *cells) {
+// The cut edges that a word owns, along each axis.
+HB_SHARED void hb_cut_edges_of(const hb_cubes *cubes, int64_t word, const hb_cells *cells,
+                               uint64_t cut[3]) {
+  cut[0] = cells->rows[0] ^ (cells->rows[0] >> 1 | (uint64_t)(cells->beyond >> 1) << 63);
+  cut[1] = cells->rows[0] ^ cells->rows[1];
+  cut[2] = cells->rows[0] ^ cells->rows[2];
+  hb_trim_cut_edges(cubes, word, cut);
+}
+
+HB_SHARED void hb_cut_edges(const hb_cubes *cubes, int64_t word, uint64_t cut[3]) {
+  const hb_cells cells = hb_word_cells(cubes, word);
+  hb_cut_edges_of(cubes, word, &cells, cut);
+}
+
+HB_SHARED hb_tile_counts hb_count_cells(const hb_cubes *cubes, const uint64_t *cases, int64_t word,
+                                        const hb_cells *cells) {
+  uint64_t cut[3];
+  hb_cut_edges_of(cubes, word, cells, cut);
   int triangles = 0;
   for (uint64_t left = hb_meshed_cells(cubes, word, cells); left != 0; left &= left - 1) {
     triangles += hb_case_triangles(cases[hb_cell_case(cells, hb_lowest_bit(left))]);
   }
-  return triangles;
+  const hb_tile_counts counts = {
+      (uint16_t)(hb_ones_in(cut[0]) + hb_ones_in(cut[1]) + hb_ones_in(cut[2])),
+      (uint16_t)triangles};
+  return counts;
 }
 
 HB_SHARED hb_tile_counts hb_count_word(const hb_cubes *cubes, const uint64_t *cases, int64_t word) {
-  hb_tile_counts count = {0, 0};
+  const hb_tile_counts none = {0, 0};
   const hb_cells cells = hb_word_cells(cubes, word);
-  if (cells.crossed != 0) {
-    uint64_t cut[3];
-    hb_cut_edges(cubes, word, cut);
-    count.points = (uint16_t)(hb_ones_in(cut[0]) + hb_ones_in(cut[1]) + hb_ones_in(cut[2]));
-    count.triangles = (uint16_t)hb_count_triangles(cubes, cases, word, &cells);
-  }
-  return count;
+  return cells.crossed != 0 ? hb_count_cells(cubes, cases, word, &cells) : none;
 }
 
 HB_SHARED hb_counts hb_before_word(const hb_cubes *cubes, int64_t word) {
@@ -165,12 +194,6 @@ typedef struct hb_totals {
   hb_counts own;
   int64_t numbered_points; // also those of the next slab that triangles may use
 } hb_totals;
-
-HB_SHARED hb_totals hb_totals_of(const hb_cubes *cubes) {
-  const hb_totals totals = {hb_before_word(cubes, cubes->own_words),
-                            hb_before_word(cubes, cubes->numbered_words).points};
-  return totals;
-}
 
 // A word's cut edges, and the number of the first point along each axis.
 typedef struct hb_word_points {

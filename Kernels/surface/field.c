@@ -38,12 +38,13 @@ hb_status hb_place_field(hb_context *context, const hb_grid *grid, hb_iso_field 
   }
   const double float_step = fmax(ldexp(FLT_EPSILON, ilogb(largest)), FLT_TRUE_MIN);
   const hb_affine to_index = hb_affine_inverse(&field->to_point);
+  const double finest = fmin(fmin(grid->spacing[0], grid->spacing[1]), grid->spacing[2]);
   bool resolved = true;
   for (int axis = 0; axis < 3; ++axis) {
     double edge = 0;
     for (int row = 0; row < 3; ++row) {
       edge = hypot(edge, field->to_point.linear[row][axis]);
-      field->to_normal.linear[row][axis] = to_index.linear[axis][row] * grid->spacing[0];
+      field->to_normal.rows[row][axis] = (float)(to_index.linear[axis][row] * finest);
     }
     const double margin = fmax(1e-3, 4 * float_step / edge);
     resolved &= margin <= 0.5;

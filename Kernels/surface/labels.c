@@ -9,13 +9,6 @@ HB_PATCHING_STEPS(HB_DEFINE_MAP)
 
 #define OVER(count, name) HB_TRY(HB_MAP(context, where, name, count, &work))
 
-static hb_patching patching_of(const hb_surface *surface) {
-  return (hb_patching){.cubes = surface->cubes,
-                       .field = surface->field,
-                       .patches = surface->patches,
-                       .mirrored = surface->mirrored};
-}
-
 // Turns what comes before each part into its own counts.
 static hb_status fetch_parts(hb_surface *surface, const hb_part *made, int64_t count) {
   HB_SCRATCH(surface->context, HB_MEMORY_HOST, surface->parts, count + 1);
@@ -37,7 +30,7 @@ static hb_status count_patches(hb_surface *surface, uint32_t largest) {
   hb_context *context = surface->context;
   const hb_memory where = surface->memory;
   const int64_t words = surface->cubes.stored_words;
-  hb_patching work = patching_of(surface);
+  hb_patching work = hb_patching_of(surface);
   hb_label_patches *patches = &work.patches;
   HB_SCRATCH(context, where, patches->first, words + 1);
   OVER(words, hb_count_patches);
@@ -46,26 +39,22 @@ static hb_status count_patches(hb_surface *surface, uint32_t largest) {
     return HB_FAIL(context, HB_ERROR_DATA, "the label image has too much surface for one mesh");
   }
   HB_TRY(hb_progress(context, 0.3));
-  HB_SCRATCH(context, where, patches->list, patches->count);
-  HB_SCRATCH(context, where, patches->beyond, patches->count);
-  HB_SCRATCH(context, where, patches->order, patches->count);
-  HB_SCRATCH(context, where, work.keys, patches->count);
-  OVER(surface->cubes.own_words, hb_lay_patches);
-  hb_pairs sorted = {work.keys, patches->order};
-  HB_TRY(hb_sort_pairs(context, where, &sorted, (int32_t)patches->count, largest));
-  work.keys = sorted.keys;
-  patches->order = sorted.values;
+  HB_SCRATCH(context, where, patches->entries, patches->count);
+  HB_SCRATCH(context, where, work.pairs.keys, patches->count);
+  HB_SCRATCH(context, where, work.pairs.values, patches->count);
+  OVER(surface->cubes.own_words, hb_enter_patches);
+  HB_TRY(hb_sort_pairs(context, where, &work.pairs, (int32_t)patches->count, largest));
 
-  HB_TRY(hb_progress(context, 0.7));
+  HB_TRY(hb_progress(context, 0.6));
+  HB_SCRATCH(context, where, patches->list, patches->count);
   HB_SCRATCH(context, where, patches->sums, HB_SUMS * patches->count + 1);
-  OVER(patches->count, hb_measure_patch);
-  int64_t ends[2];
-  HB_TRY(hb_scan_wide(context, where, patches->sums, HB_SUMS * patches->count, &ends[1]));
-  HB_TRY(hb_copy(context, &ends[0], HB_MEMORY_HOST, patches->sums + HB_SUM_PARTS * patches->count,
-                 where, sizeof *ends));
-  const int64_t parts = ends[1] - ends[0];
+  OVER(patches->count, hb_lay_patch);
+  HB_TRY(hb_scan_wide(context, where, patches->sums, HB_SUMS * patches->count, NULL));
+  int64_t parts = 0; // their stretch is the first
+  HB_TRY(hb_copy(context, &parts, HB_MEMORY_HOST, patches->sums + patches->count, where,
+                 sizeof parts));
   HB_SCRATCH(context, where, work.parts, parts + 1);
-  OVER(patches->count + 1, hb_number_patch);
+  OVER(patches->count + 1, hb_start_part);
   surface->patches = *patches;
   return fetch_parts(surface, work.parts, parts);
 }
@@ -104,20 +93,45 @@ hb_status hb_move_patches_to_host(hb_surface *surface) {
                              HB_ARRAY(patches->runs.labels, patches->runs.count),
                              HB_ARRAY(patches->first, words + 1),
                              HB_ARRAY(patches->list, patches->count),
-                             HB_ARRAY(patches->beyond, patches->count),
-                             HB_ARRAY(patches->order, patches->count),
+                             HB_ARRAY(patches->entries, patches->count),
                              HB_ARRAY(patches->sums, HB_SUMS * patches->count + 1)};
   return hb_move_to_host(surface->context, arrays, sizeof arrays / sizeof *arrays);
 }
 
+HB_SHARED void write_patch(const hb_patching *work, int64_t place) {
+  const hb_patch *patch = &work->patches.list[place];
+  const hb_cells cells = hb_patch_cells(patch);
+  const uint64_t meshed = hb_meshed_cells(&work->cubes, patch->word, &cells);
+  hb_word_points owners[8];
+  for (int corner = 0; corner < 8; corner += meshed >> 63 != 0 ? 1 : 2) {
+    owners[corner] = hb_points_beside(work, place, corner);
+  }
+  hb_write_cells(&work->mesh, hb_cases, &cells, meshed, owners, work->mirrored, 0,
+                 hb_sum_before(&work->patches, HB_SUM_TRIANGLES, place));
+  int64_t number = owners[0].first[0];
+  for (int axis = 0; axis < 3; ++axis) {
+    for (uint64_t left = owners[0].cut[axis]; left != 0; left &= left - 1) {
+      hb_write_patch_point(work, patch, &cells, axis, hb_lowest_bit(left), number++);
+    }
+  }
+}
+
+HB_SHARED void write_patches(void *data, int64_t begin, int64_t end, int worker) {
+  (void)worker;
+  const hb_patching work = *(const hb_patching *)data;
+  for (int64_t place = begin; place < end; ++place) {
+    write_patch(&work, place);
+  }
+}
+HB_DEFINE_VECTORISED(write_patches)
+
 hb_status hb_write_labels(const hb_surface *surface, const hb_mesh *mesh) {
   hb_context *context = surface->context;
-  const hb_memory where = surface->memory;
-  hb_patching work = patching_of(surface);
+  if (surface->memory == HB_MEMORY_DEVICE) {
+    return HB_ON_CUDA(hb_write_labels_cuda(surface, mesh));
+  }
+  hb_patching work = hb_patching_of(surface);
   work.mesh = *mesh;
-  OVER(work.patches.count, hb_note_points);
-  OVER(mesh->point_count, hb_write_patch_point);
-  HB_TRY(hb_progress(context, 0.6));
-  OVER(work.patches.count, hb_write_patch_triangles);
-  return HB_OK;
+  return hb_parallel(context, work.patches.count, HB_MAP_GRAIN,
+                     HB_VECTORISED(context, write_patches), &work);
 }

@@ -18,6 +18,8 @@ void hb_lay_out_slab(hb_surface *surface) {
   *cubes = (hb_cubes){.size = {size[0], size[1], size[2]}, .open = surface->open};
   cubes->row_words = hb_divide_up(size[0] + 1, 64);
   cubes->slice_words = cubes->row_words * (size[1] + 1);
+  cubes->per_row = UINT64_MAX / (uint64_t)cubes->row_words;
+  cubes->per_slice = UINT64_MAX / (uint64_t)(size[1] + 1);
   cubes->first_slice = surface->first_slice == 0 ? 0 : surface->first_slice + 1;
   cubes->end_slice = end_read + 1;
   cubes->own_words = (end + 1 - cubes->first_slice) * cubes->slice_words;

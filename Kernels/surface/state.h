@@ -10,14 +10,13 @@
 
 // The counted surfaces of a label image (labels.h).
 typedef struct hb_patch hb_patch;
+typedef struct hb_patch_entry hb_patch_entry;
 typedef struct hb_label_patches {
   hb_runs runs;
   int64_t count;
-  int64_t *first; // for each word, and one more
-  hb_patch *list; // by word, and then by label
-  uint8_t
-      *beyond; // for each: a bit for each of its rows that has the label at the next word's start
-  int32_t *order; // by label, and then by word
+  int64_t *first;          // entry of each word, and one more
+  hb_patch_entry *entries; // by word, and then by label
+  hb_patch *list;          // by label, and then by word
   int64_t *sums;
 } hb_label_patches;
 
@@ -78,6 +77,7 @@ HB_EXTERN hb_status hb_surface_write_cuda(const hb_surface *surface, const hb_me
 HB_EXTERN hb_status hb_count_labels(hb_surface *surface, const hb_volume *volume,
                                     const hb_surface_options *options);
 HB_EXTERN hb_status hb_write_labels(const hb_surface *surface, const hb_mesh *mesh);
+HB_EXTERN hb_status hb_write_labels_cuda(const hb_surface *surface, const hb_mesh *mesh);
 
 // And for a surface that is made fit to print. `mesh` is in either memory.
 HB_EXTERN hb_status hb_count_mended(hb_surface *surface, const hb_surface_options *options);

@@ -75,8 +75,7 @@ static hb_status with_advice(const hb_surface *surface, hb_status status) {
     act((surface)->context, (surface)->patches.runs.labels);                                       \
     act((surface)->context, (surface)->patches.first);                                             \
     act((surface)->context, (surface)->patches.list);                                              \
-    act((surface)->context, (surface)->patches.beyond);                                            \
-    act((surface)->context, (surface)->patches.order);                                             \
+    act((surface)->context, (surface)->patches.entries);                                           \
     act((surface)->context, (surface)->patches.sums);                                              \
     for (int64_t i = 0; (surface)->mended != NULL && i < (surface)->part_count; ++i) {             \
       act((surface)->context, (surface)->mended[i].points);                                        \

@@ -79,7 +79,8 @@ hb_status hb_surface_count_cpu(hb_surface *surface) {
     sum.points += count.points;
     sum.triangles += count.triangles;
   }
-  surface->totals = hb_totals_of(cubes);
+  surface->totals = (hb_totals){hb_before_word(cubes, cubes->own_words),
+                                hb_before_word(cubes, cubes->numbered_words).points};
   return HB_OK;
 }
 

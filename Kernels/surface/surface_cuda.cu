@@ -1,168 +1,128 @@
 // Marching cubes on the card, in the passes of cubes.h.
-//
-// Writing has a thread for each point and each triangle, which searches the
-// running counts for its word: every thread has work, and neighbours write side by side.
-#include "runtime/launch.cuh"
-#include "surface/case_table.h"
-#include "surface/state.h"
+#include "surface/write_cuda.cuh"
 
-#include <cub/block/block_scan.cuh>
-#include <cub/device/device_scan.cuh>
+namespace {
 
-// Leaves each tile's own counts in before_tile. Both counts go through one scan, 16 bits each.
-static __global__ void __launch_bounds__(HB_TILE_WORDS)
-    count_tiles(const __grid_constant__ hb_cubes cubes) {
+// Both counts go through one scan, 16 bits each.
+__global__ void __launch_bounds__(HB_TILE_WORDS, 16)
+    count_tiles(const __grid_constant__ hb_cubes cubes, uint32_t *in_tile) {
   using Scan = cub::BlockScan<uint32_t, HB_TILE_WORDS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
-  for (int64_t tile = blockIdx.x; tile < cubes.tiles; tile += gridDim.x) {
-    const int64_t word = tile * HB_TILE_WORDS + threadIdx.x;
-    const hb_tile_counts count = hb_count_word(&cubes, hb_cases, word);
-    uint32_t before = 0;
-    uint32_t sum = 0;
-    Scan(storage).ExclusiveSum(count.points | (uint32_t)count.triangles << 16, before, sum);
-    cubes.before_word[word] = {(uint16_t)before, (uint16_t)(before >> 16)};
-    if (threadIdx.x == 0) {
-      cubes.before_tile[tile] = {sum & 0xFFFF, sum >> 16};
-    }
-    __syncthreads();
+  const int64_t word = (int64_t)blockIdx.x * HB_TILE_WORDS + threadIdx.x;
+  const hb_tile_counts count = hb_count_word(&cubes, hb_cases, word);
+  uint32_t before = 0;
+  uint32_t sum = 0;
+  Scan(storage).ExclusiveSum(count.points | (uint32_t)count.triangles << 16, before, sum);
+  ((ushort2 *)cubes.before_word)[word] = {(uint16_t)before, (uint16_t)(before >> 16)};
+  if (threadIdx.x == 0) {
+    in_tile[blockIdx.x] = sum;
   }
 }
 
 struct add_counts {
-  __host__ __device__ hb_counts operator()(const hb_counts &left, const hb_counts &right) const {
+  __device__ hb_counts operator()(const hb_counts &left, const hb_counts &right) const {
     return {left.points + right.points, left.triangles + right.triangles};
   }
 };
 
-static hb_status add_tiles(hb_context *context, const hb_cubes &cubes) {
-  void *work = nullptr;
-  size_t bytes = 0;
-  const auto scan = [&] {
-    return cub::DeviceScan::ExclusiveScan(work, bytes, cubes.before_tile, cubes.before_tile,
-                                          add_counts{}, hb_counts{}, cubes.tiles,
-                                          hb_stream(context));
-  };
-  HB_CUDA_TRY(context, scan()); // only asks for the bytes
-  HB_TRY(hb_scratch(context, HB_MEMORY_DEVICE, bytes, &work));
-  return hb_cuda_status(context, scan());
+constexpr int adding_threads = 512;
+constexpr int most_adding_blocks = 32;
+
+// Each block sums all the tiles before its stretch by itself, which is quicker than waiting for
+// the other blocks.
+__global__ void __launch_bounds__(adding_threads)
+    add_tiles(const __grid_constant__ hb_cubes cubes, const uint32_t *__restrict__ in_tile,
+              int64_t stretch, hb_totals *mailbox) {
+  using Scan = cub::BlockScan<hb_counts, adding_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage storage;
+  const add_counts add;
+  const auto counts_of = [](uint32_t packed) { return hb_counts{packed & 0xFFFF, packed >> 16}; };
+  const int64_t first = blockIdx.x * stretch;
+  hb_counts earlier{};
+#pragma unroll 8
+  for (int64_t tile = threadIdx.x; tile < first; tile += adding_threads) {
+    earlier = add(earlier, counts_of(in_tile[tile]));
+  }
+  hb_counts sum{};
+  Scan(storage).InclusiveScan(earlier, earlier, add, sum);
+  for (int64_t start = first; start < first + stretch; start += adding_threads) {
+    const int64_t tile = start + threadIdx.x;
+    hb_counts before = counts_of(tile < cubes.tiles ? in_tile[tile] : 0);
+    hb_counts more{};
+    __syncthreads();
+    Scan(storage).ExclusiveScan(before, before, sum, add, more);
+    sum = add(sum, more);
+    if (tile < cubes.tiles) {
+      cubes.before_tile[tile] = before;
+    }
+    if (tile == cubes.own_words / HB_TILE_WORDS) {
+      mailbox->own = hb_before_word(&cubes, cubes.own_words);
+    }
+    if (tile == cubes.numbered_words / HB_TILE_WORDS) {
+      mailbox->numbered_points = hb_before_word(&cubes, cubes.numbered_words).points;
+    }
+  }
 }
 
-static __global__ void post_totals(const __grid_constant__ hb_cubes cubes, hb_totals *mailbox) {
-  *mailbox = hb_totals_of(&cubes);
-}
+// The source (write_cuda.cuh) of an iso-surface.
+struct iso_words {
+  hb_cubes counted;
+  hb_iso_field field;
+  hb_mesh mesh;
 
-// One block for each run of items: their costs differ, so the card's scheduler should deal them.
-static unsigned blocks_for(int64_t items, int threads) {
-  return (unsigned)HB_MIN(hb_divide_up(items, threads), INT32_MAX);
-}
+  __device__ const hb_cubes &cubes() const { return counted; }
+  __device__ static int64_t cube_word(int64_t word) { return word; }
+
+  __device__ hb_counts before(unsigned tile) const {
+    return tile < gridDim.x ? counted.before_tile[tile]
+                            : hb_counts{mesh.point_count, mesh.triangle_count};
+  }
+
+  __device__ int64_t points_within(int64_t word, int64_t /*first*/) const {
+    return counted.before_word[word].points;
+  }
+
+  __device__ hb_cells cells(int64_t word) const {
+    hb_cells found = hb_word_cells(&counted, word);
+    found.crossed = word < counted.own_words ? found.crossed : 0;
+    return found;
+  }
+
+  __device__ hb_word_points points_beside(int64_t word, int corner) const {
+    return hb_points_of(&counted, hb_corner_word(&counted, word, corner) + (corner & 1));
+  }
+
+  __device__ void write_point(int64_t word, const hb_cells &cells, int axis, int bit,
+                              int64_t number) const {
+    hb_cube_node node = hb_word_node(&counted, word);
+    node.x += bit;
+    hb_write_vertex(&field, node, axis, (cells.rows[0] >> bit & 1) != 0, number, mesh.points,
+                    mesh.normals);
+  }
+};
+
+} // namespace
 
 hb_status hb_surface_count_cuda(hb_surface *surface) {
   hb_context *context = surface->context;
   const hb_cubes &cubes = surface->cubes;
+  uint32_t *in_tile = nullptr;
+  HB_SCRATCH(context, HB_MEMORY_DEVICE, in_tile, cubes.tiles);
   HB_TRY(hb_progress(context, 0.5));
   HB_TRY(hb_classify_cuda(context, &surface->field, &cubes));
-  count_tiles<<<blocks_for(cubes.tiles, 1), HB_TILE_WORDS, 0, hb_stream(context)>>>(cubes);
-  HB_CUDA_TRY(context, cudaGetLastError());
-  HB_TRY(add_tiles(context, cubes));
+  count_tiles<<<(unsigned)cubes.tiles, HB_TILE_WORDS, 0, hb_stream(context)>>>(cubes, in_tile);
+  const int64_t stretch =
+      adding_threads * hb_divide_up(cubes.tiles, (int64_t)adding_threads * most_adding_blocks);
   hb_totals *mailbox = (hb_totals *)hb_mailbox(context);
-  post_totals<<<1, 1, 0, hb_stream(context)>>>(cubes, mailbox);
+  add_tiles<<<(unsigned)hb_divide_up(cubes.tiles, stretch), adding_threads, 0,
+              hb_stream(context)>>>(cubes, in_tile, stretch, mailbox);
   HB_CUDA_TRY(context, cudaGetLastError());
   HB_TRY(hb_wait(context));
   surface->totals = *mailbox;
   return HB_OK;
 }
 
-// Finds the word that holds a point or a triangle, and makes `number` count from that word's first.
-template <bool of_triangles>
-static __device__ int64_t find_word(const hb_cubes *cubes, int64_t *number) {
-  const auto of = [](const auto &tally) { return of_triangles ? tally.triangles : tally.points; };
-  int64_t tile = 0;
-  for (int64_t span = cubes->tiles; span > 1; span -= span >> 1) {
-    tile += of(cubes->before_tile[tile + (span >> 1)]) <= *number ? span >> 1 : 0;
-  }
-  const int within = (int)(*number - of(cubes->before_tile[tile]));
-  const hb_tile_counts *before = cubes->before_word + tile * HB_TILE_WORDS;
-  int word = 0;
-  for (int step = HB_TILE_WORDS / 2; step > 0; step /= 2) {
-    word += of(before[word + step]) <= within ? step : 0;
-  }
-  *number = within - of(before[word]);
-  return tile * HB_TILE_WORDS + word;
-}
-
-// The place of the set bit that has `rank` others below it.
-static __device__ int select_bit(uint64_t word, int rank) {
-  int bit = 0;
-  for (int step = 32; step > 0; step /= 2) {
-    const int below = __popc((uint32_t)(word >> bit) & (uint32_t)((1ULL << step) - 1));
-    bit += below <= rank ? step : 0;
-    rank -= below <= rank ? below : 0;
-  }
-  return bit;
-}
-
-// Picks without indexing, which would move the array out of registers.
-template <typename Value> static __device__ Value along(int axis, const Value values[3]) {
-  return axis == 0 ? values[0] : axis == 1 ? values[1] : values[2];
-}
-
-static const int writing_threads = 128;
-
-static __global__ void __launch_bounds__(writing_threads)
-    write_points(const __grid_constant__ hb_surface surface, const __grid_constant__ hb_mesh mesh) {
-  const hb_cubes *cubes = &surface.cubes;
-  HB_EACH_ITEM(number, mesh.point_count) {
-    int64_t rank = number;
-    const int64_t word = find_word<false>(cubes, &rank);
-    const hb_word_points points = hb_points_of(cubes, word);
-    const int axis = (number >= points.first[1]) + (number >= points.first[2]);
-    const int bit = select_bit(along(axis, points.cut), (int)(number - along(axis, points.first)));
-    hb_cube_node node = hb_word_node(cubes, word);
-    node.x += bit;
-    hb_write_vertex(&surface.field, node, axis, cubes->inside[word] >> bit & 1, number, mesh.points,
-                    mesh.normals);
-  }
-}
-
-static __global__ void __launch_bounds__(writing_threads)
-    write_triangles(const __grid_constant__ hb_surface surface,
-                    const __grid_constant__ hb_mesh mesh) {
-  const hb_cubes *cubes = &surface.cubes;
-  HB_EACH_ITEM(number, mesh.triangle_count) {
-    int64_t rank = number;
-    const int64_t word = find_word<true>(cubes, &rank);
-    const hb_cells cells = hb_word_cells(cubes, word);
-    int triangle = (int)rank;
-    int bit = 0;
-    uint64_t entry = 0;
-    for (uint64_t left = hb_meshed_cells(cubes, word, &cells); triangle >= hb_case_triangles(entry);
-         left &= left - 1) {
-      triangle -= hb_case_triangles(entry);
-      bit = hb_lowest_bit(left);
-      entry = hb_cases[hb_cell_case(&cells, bit)];
-    }
-    for (int corner = 0; corner < 3; ++corner) {
-      const int edge = hb_case_edge(entry, triangle, corner, surface.mirrored);
-      const int axis = hb_edge_axis(edge);
-      const int start = hb_edge_start(edge);
-      const int x = bit + (start & 1);
-      const hb_word_points owner = hb_points_of(cubes, hb_corner_word(cubes, word, start) + x / 64);
-      hb_store_corner(&mesh, 3 * number + corner,
-                      surface.first_point + hb_point_number(along(axis, owner.cut),
-                                                            along(axis, owner.first), x % 64));
-    }
-  }
-}
-
 hb_status hb_surface_write_cuda(const hb_surface *surface, const hb_mesh *mesh) {
-  cudaStream_t stream = hb_stream(surface->context);
-  if (mesh->point_count > 0) {
-    write_points<<<blocks_for(mesh->point_count, writing_threads), writing_threads, 0, stream>>>(
-        *surface, *mesh);
-  }
-  if (mesh->triangle_count > 0) {
-    write_triangles<<<blocks_for(mesh->triangle_count, writing_threads), writing_threads, 0,
-                      stream>>>(*surface, *mesh);
-  }
-  return hb_cuda_status(surface->context, cudaGetLastError());
+  return hb_launch_writing(surface, iso_words{surface->cubes, surface->field, *mesh},
+                           surface->cubes.own_words, mesh);
 }
