@@ -110,9 +110,8 @@ HB_SHARED void hb_box_voxel(const hb_box *box, int64_t number, int voxel[3]) {
 #ifdef __CUDACC__
 #include "runtime/launch.cuh"
 
-#define HB_DEFINE_PASS(name, Work) HB_DEFINE_BOUNDED_PASS(name, Work, )
-#define HB_DEFINE_BOUNDED_PASS(name, Work, bounds)                                                 \
-  static __global__ void bounds name##_kernel(const __grid_constant__ Work work, hb_box box) {     \
+#define HB_DEFINE_PASS(name, Work)                                                                 \
+  static __global__ void name##_kernel(const __grid_constant__ Work work, hb_box box) {            \
     HB_EACH_ITEM(number, hb_box_voxels(&box)) {                                                    \
       int voxel[3];                                                                                \
       hb_box_voxel(&box, number, voxel);                                                           \

@@ -143,9 +143,8 @@ HB_SHARED void hb_write_claimed(const hb_detail *detail, hb_claim claim, float *
 // The voxel lies `steps` along `span`, whose cell `is_near` tissue if any of its nodes is in it.
 HB_SHARED void hb_write_unclaimed(const hb_detail *detail, const int voxel[3], const hb_span *span,
                                   int steps, bool is_near, float *out) {
-  const double place[3] = {(double)voxel[0], (double)voxel[1], (double)voxel[2]};
   float vector[3] = {0, 0, 0};
-  if (detail->is_whole || hb_fate_at(&detail->reader.raster, place) != HB_STAYED) {
+  if (detail->is_whole || hb_fate_at(&detail->reader.raster, voxel) != HB_STAYED) {
     hb_along_span(span, steps, vector);
     if (is_near && !detail->is_whole) {
       hb_meet_skin(detail, voxel, vector);

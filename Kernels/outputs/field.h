@@ -49,10 +49,9 @@ HB_SHARED void hb_field_add(const hb_field *field, int64_t index, float weight, 
 
 // Tissue that has not moved is known to have no vector.
 HB_SHARED void hb_start_field(const hb_field_reader *reader, const int voxel[3]) {
-  const double place[3] = {(double)voxel[0], (double)voxel[1], (double)voxel[2]};
   const int64_t index = hb_voxel_index(reader->field.size, voxel);
   const float zero[3] = {0, 0, 0};
-  reader->field.known[index] = hb_fate_at(&reader->raster, place) == HB_STAYED;
+  reader->field.known[index] = hb_fate_at(&reader->raster, voxel) == HB_STAYED;
   hb_field_set(&reader->field, index, zero, 1);
 }
 HB_DECLARE_PASS(hb_start_field, hb_field_reader);

@@ -11,14 +11,20 @@
 // bounds in voxels suit scans of other scales, and limit the search.
 #define FRINGE_MM 6.0
 #define LEAST_FRINGE_VOXELS 2
-#define MOST_FRINGE_VOXELS 8
 
-HB_DEFINE_PASS(hb_paint, hb_painter)
 HB_DEFINE_PASS(hb_pad, hb_painter)
 
+// The first pass runs a margin ahead of the slab, as the drawing does.
 static hb_status paint_slab(hb_context *context, const void *work, const hb_box *slab) {
   const hb_painter *painter = work;
-  return run_hb_paint(context, painter->raster.where, painter, slab);
+  const hb_raster *raster = &painter->raster;
+  const hb_box fringe = hb_stirs_of(slab);
+  hb_box tissue = fringe;
+  tissue.from[2] += slab->from[2] > raster->region.from[2] ? raster->margin[2] : 0;
+  tissue.to[2] = HB_MIN(slab->to[2] + raster->margin[2], raster->region.to[2]);
+  return raster->where == HB_MEMORY_DEVICE
+             ? HB_ON_CUDA(hb_paint_cuda(context, painter, &tissue, &fringe))
+             : hb_paint_cpu(context, painter, &tissue, &fringe);
 }
 
 static double as_pixel(hb_pixel pixel, double value) {
@@ -147,7 +153,7 @@ static hb_status paint(hb_context *context, const hb_body *body, const hb_volume
   int fringe[3];
   for (int axis = 0; axis < 3; ++axis) {
     const double voxels = ceil(FRINGE_MM / image->grid.spacing[axis]);
-    fringe[axis] = (int)HB_CLAMP(voxels, LEAST_FRINGE_VOXELS, MOST_FRINGE_VOXELS);
+    fringe[axis] = (int)HB_CLAMP(voxels, LEAST_FRINGE_VOXELS, HB_FURTHEST_SIGHT);
     painter.held.from[axis] = -output->from[axis];
     painter.held.to[axis] = (int)image->grid.size[axis] - output->from[axis];
   }
@@ -169,6 +175,8 @@ static hb_status paint(hb_context *context, const hb_body *body, const hb_volume
     HB_TRY(hb_image_kind(context, image, &kind));
     painter.open_faces = kind == HB_KIND_LABELS ? 0 : painter.open_faces;
   }
+  painter.stirs.box = hb_stirs_of(&painter.raster.region);
+  HB_SCRATCH(context, where, painter.stirs.bits, hb_box_voxels(&painter.stirs.box));
   painter.scan = scan.data;
   painter.deformed = local.data;
   const hb_box all = hb_box_of(painter.raster.size);

@@ -28,22 +28,25 @@ HB_SHARED int hb_inflow_length(const hb_draw_inflow_step *step, const int at[3],
   }
   const int64_t index = hb_lattice_index(lattice, at[0], at[1], at[2]);
   int32_t most = 0;
-  for (int other = 0; other < (hb_has_corners(shape) ? 8 : 9); ++other) {
-    int32_t offset = 0;
-    if (hb_has_corners(shape)) {
-      offset = hb_given_offset(shape, axis, index, other);
-    } else { // its corners lie among its neighbours on the face
-      int64_t beside = index;
-      for (int turn = 1; turn < 3; ++turn) {
-        const int along = (axis + turn) % 3;
-        const int by = (turn == 1 ? other % 3 : other / 3) - 1;
-        beside += (unsigned)(at[along] + by) < (unsigned)lattice->size[along]
-                      ? by * lattice->stride[along]
-                      : 0;
-      }
-      offset = hb_lattice_offset(lattice, axis, beside);
-    }
+  for (int corner = 0; hb_has_corners(shape) && corner < 8; ++corner) {
+    const int32_t offset = hb_given_offset(shape, axis, index, corner);
     most = HB_MAX(most, upper ? -offset : offset);
+  }
+  if (!hb_has_corners(shape)) { // its corners lie among its neighbours on the face
+    int64_t steps[2][3];
+    HB_UNROLL
+    for (int turn = 0; turn < 2; ++turn) {
+      const int along = turn + (turn >= axis);
+      steps[turn][0] = at[along] > 0 ? -lattice->stride[along] : 0;
+      steps[turn][1] = 0;
+      steps[turn][2] = at[along] + 1 < lattice->size[along] ? lattice->stride[along] : 0;
+    }
+    HB_UNROLL
+    for (int other = 0; other < 9; ++other) {
+      const int32_t offset =
+          hb_lattice_offset(lattice, axis, index + steps[0][other % 3] + steps[1][other / 3]);
+      most = HB_MAX(most, upper ? -offset : offset);
+    }
   }
   return (float)most > step->unseen[2 * axis + upper]
              ? 1 + (int)(most * step->raster.shape.per_unit[axis])
@@ -56,16 +59,41 @@ HB_SHARED void hb_corner_beyond(const hb_shape *shape, const int at[3], int corn
   const int toward[3] = {2 * (corner & 1) - 1, (corner & 2) - 1, (corner >> 1 & 2) - 1};
   const hb_cell cell = hb_cell_at(&shape->lattice, at, toward);
   const unsigned group = hb_has_corners(shape) ? 1 : hb_cell_group(&cell, 0, HB_ALL_CORNERS);
-  for (int axis = 0; axis < 3; ++axis) {
-    float sum = 0;
-    for (unsigned left = group; left != 0; left &= left - 1) {
-      const int64_t index = hb_corner_index(&cell, hb_lowest_bit(left));
-      sum += hb_offset_from(hb_has_corners(shape) ? hb_given_offset(shape, axis, index, corner)
-                                                  : hb_lattice_offset(&shape->lattice, axis, index),
-                            origin[axis]);
+  float sums[3] = {0, 0, 0};
+  for (unsigned left = group; left != 0; left &= left - 1) {
+    const int64_t index = hb_corner_index(&cell, hb_lowest_bit(left));
+    HB_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      sums[axis] +=
+          hb_offset_from(hb_has_corners(shape) ? hb_given_offset(shape, axis, index, corner)
+                                               : hb_lattice_offset(&shape->lattice, axis, index),
+                         origin[axis]);
     }
-    beyond[axis] = sum / (float)hb_ones_in(group);
   }
+  for (int axis = 0; axis < 3; ++axis) {
+    beyond[axis] = sums[axis] / (float)hb_ones_in(group);
+  }
+}
+
+// Whether a prism that moves as its element's patch does can come within the clip.
+HB_SHARED bool hb_prism_may_reach(const hb_draw_inflow_step *step, const hb_solid *prism) {
+  const hb_raster *raster = &step->raster;
+  const int patch[3] = {(prism->at[0] + HB_PATCH_LEAD) / HB_TILE,
+                        (prism->at[1] + HB_PATCH_LEAD) / HB_TILE,
+                        (prism->at[2] + HB_PATCH_LEAD) / HB_TILE};
+  const hb_patch_bounds *bounds = &raster->patch_bounds[hb_voxel_index(raster->patches, patch)];
+  float centre[3];
+  const hb_setting setting = hb_setting_of(raster, prism, bounds->offset, centre);
+  bool reaches = true;
+  for (int row = 0; row < 3; ++row) {
+    float reach = 1; // for rounding and the seam
+    for (int axis = 0; axis < 3; ++axis) {
+      reach += fabsf(raster->steps.rows[axis][row]) * (0.51F * prism->side[axis] + bounds->spread);
+    }
+    reaches &= centre[row] + reach >= (float)(step->clip.from[row] - setting.origin[row]) &&
+               centre[row] - reach < (float)(step->clip.to[row] - setting.origin[row]);
+  }
+  return reaches;
 }
 
 // `reach` is how many elements the prism adds to the one at `at`, with a sign for the way.
@@ -73,17 +101,22 @@ HB_SHARED void hb_draw_prism(const hb_draw_inflow_step *step, const int at[3], c
   const hb_shape *shape = &step->raster.shape;
   const int64_t index = hb_lattice_index(&shape->lattice, at[0], at[1], at[2]);
   hb_hexahedron prism;
-  prism.sieve = hb_sieve_of_element(shape, at);
-  prism.octants = HB_ALL_CORNERS;
   int extended = 0; // a bit for each axis
   int outer = 0;
-  int32_t centre[3];
   for (int axis = 0; axis < 3; ++axis) {
-    prism.at[axis] = at[axis];
-    prism.lead[axis] = (float)HB_MIN(reach[axis], 0) - 0.5F;
-    prism.side[axis] = (float)(1 + HB_MAX(reach[axis], -reach[axis]));
+    prism.solid.at[axis] = at[axis];
+    prism.solid.lead[axis] = (float)HB_MIN(reach[axis], 0) - 0.5F;
+    prism.solid.side[axis] = (float)(1 + HB_MAX(reach[axis], -reach[axis]));
     extended |= (reach[axis] != 0) << axis;
     outer |= (reach[axis] > 0) << axis;
+  }
+  if (!hb_prism_may_reach(step, &prism.solid)) {
+    return;
+  }
+  prism.solid.sieve = hb_sieve_of_element(shape, at);
+  prism.solid.octants = HB_ALL_CORNERS;
+  int32_t centre[3];
+  for (int axis = 0; axis < 3; ++axis) {
     centre[axis] = (int32_t)hb_centre_offset(shape, axis, index);
     prism.offset[axis] = centre[axis];
   }

@@ -35,6 +35,27 @@ static void set_geometry(const hb_body *body, const hb_grid *grid, hb_raster *ra
   }
 }
 
+static int64_t to_fixed_point(double elements, double most) {
+  return llround(HB_CLAMP(elements, -most, most) * 0x1p32);
+}
+
+static void set_fixed_point(hb_raster *raster) {
+  const int *from = raster->region.from;
+  const double first[3] = {from[0], from[1], from[2]};
+  double place[3];
+  hb_affine_point(&raster->to_lattice, first, place);
+  raster->is_aligned = true;
+  for (int axis = 0; axis < 3; ++axis) {
+    raster->anchor[axis] = from[axis];
+    raster->anchor_on_lattice[axis] = (uint64_t)to_fixed_point(place[axis] + 0.5, 0x1p30);
+    for (int along = 0; along < 3; ++along) {
+      raster->steps_on_lattice[axis][along] =
+          to_fixed_point(raster->to_lattice.linear[axis][along], 0x1p22);
+      raster->is_aligned &= along == axis || raster->steps_on_lattice[axis][along] == 0;
+    }
+  }
+}
+
 static int64_t product(const int size[3]) { return (int64_t)size[0] * size[1] * size[2]; }
 
 static int64_t claims_per_slice(const hb_raster *raster) {
@@ -45,9 +66,9 @@ static hb_status take_survey(hb_context *context, hb_raster *raster, hb_survey *
   const hb_memory where = raster->where;
   hb_offset_range *ranges = NULL;
   HB_SCRATCH(context, where, ranges, product(raster->shape.lattice.tiles));
-  HB_SCRATCH(context, where, raster->patch_boxes, product(raster->patches));
-  HB_SCRATCH(context, where, raster->marks, 2 * product(raster->blocks));
-  HB_TRY(hb_fill(context, raster->marks, where, 0, 2 * (size_t)product(raster->blocks)));
+  HB_SCRATCH(context, where, raster->patch_bounds, product(raster->patches));
+  HB_SCRATCH(context, where, raster->marks, product(raster->blocks));
+  HB_TRY(hb_fill(context, raster->marks, where, 0, (size_t)product(raster->blocks)));
   return where == HB_MEMORY_DEVICE ? HB_ON_CUDA(hb_survey_cuda(context, raster, ranges, survey))
                                    : hb_survey_cpu(context, raster, ranges, survey);
 }
@@ -64,7 +85,9 @@ hb_status hb_disturbed_elements(hb_context *context, const hb_body *body, hb_box
 
 hb_status hb_raster_plan(hb_context *context, const hb_body *body, const hb_grid *grid,
                          const int margin[3], hb_raster *raster) {
-  *raster = (hb_raster){.shape = hb_body_shape(body), .where = hb_body_memory(body)};
+  *raster = (hb_raster){.shape = hb_body_shape(body),
+                        .where = hb_body_memory(body),
+                        .has_avx2 = hb_has_avx2(context)};
   for (int axis = 0; axis < 3; ++axis) {
     if (grid->size[axis] > LONGEST_SIDE) {
       return HB_FAIL(context, HB_ERROR_DATA, "the grid has over %d voxels along %c", LONGEST_SIDE,
@@ -75,7 +98,8 @@ hb_status hb_raster_plan(hb_context *context, const hb_body *body, const hb_grid
   set_geometry(body, grid, raster);
   hb_survey survey = hb_empty_survey();
   HB_TRY(take_survey(context, raster, &survey));
-  raster->region = survey.region;
+  raster->region = hb_box_is_empty(&survey.region) ? raster->region : survey.region;
+  set_fixed_point(raster);
   raster->furthest = survey.furthest;
   raster->inflow_faces = survey.inflow_faces;
   if (hb_box_is_empty(&raster->region)) {
@@ -94,6 +118,9 @@ hb_status hb_raster_plan(hb_context *context, const hb_body *body, const hb_grid
   while (ring < depth &&
          (ring < 4 * margin[2] || 2 * claims_per_slice(raster) * ring <= MOST_CLAIMS)) {
     ring *= 2;
+  }
+  if ((int64_t)hb_box_size(&raster->region, 1) * HB_MIN(ring, depth) > UINT32_MAX) {
+    return HB_FAIL(context, HB_ERROR_MEMORY, "the grid has too many rows to draw a slab of it");
   }
   raster->slice_mask = ring - 1;
   HB_SCRATCH(context, raster->where, raster->claims,

@@ -103,24 +103,16 @@ HB_SHARED bool hb_comes_from_kin(const hb_owners *owners, const int at[3], uint3
 // Whether a voxel of the raster lies in one of the scan's that is fixed.
 HB_SHARED bool hb_lies_in_fixed(const hb_raster *raster, const int voxel[3]) {
   const hb_owners *owners = &raster->shape.owners;
-  const double place[3] = {(double)voxel[0], (double)voxel[1], (double)voxel[2]};
-  double on_lattice[3];
-  hb_affine_point(&raster->to_lattice, place, on_lattice);
+  const hb_lattice *lattice = &raster->shape.lattice;
+  const hb_lattice_point point = hb_centre_on_lattice(raster, voxel);
+  int at[3];
   int scanned[3];
   for (int axis = 0; axis < 3; ++axis) {
-    const double raised = (on_lattice[axis] + 0.5) * owners->side[axis];
-    if (!(raised >= 0 && raised < owners->size[axis])) {
-      return false;
-    }
-    scanned[axis] = (int)raised;
+    scanned[axis] = hb_scanned_at(owners, axis, point.places[axis]);
   }
-  const unsigned code = *hb_code_of(owners, scanned);
-  if ((code & HB_FIXED_VOXEL) == 0) {
-    return false;
-  }
-  int at[3];
-  hb_owner_place(owners, scanned, code, at);
-  return hb_is_tissue(raster->shape.lattice.elements[hb_element_at(&raster->shape.lattice, at)]);
+  return hb_element_of(lattice, &point, at) && hb_is_in_scan(owners, scanned) &&
+         (*hb_code_of(owners, scanned) & HB_FIXED_VOXEL) != 0 &&
+         hb_is_tissue(lattice->elements[hb_owner_of(lattice, owners, scanned, at)]);
 }
 
 // Whether tissue from `from`, as above, may claim a voxel of the raster.

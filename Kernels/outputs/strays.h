@@ -51,8 +51,8 @@ HB_SHARED bool hb_trail_stray(const hb_raster *raster, const int voxel[3],
         fabsf((float)hexahedron->offset[axis]) * (float)raster->shape.per_unit[axis];
     if (length > 0 && hb_has_face(raster->inflow_faces, axis, upper) &&
         voxel[axis] == (upper ? raster->shape.owners.size[axis] - 1 : 0)) {
-      hexahedron->lead[axis] -= upper ? 0 : length;
-      hexahedron->side[axis] += length;
+      hexahedron->solid.lead[axis] -= upper ? 0 : length;
+      hexahedron->solid.side[axis] += length;
       trails = true;
     }
   }
@@ -70,23 +70,23 @@ HB_SHARED void hb_draw_stray(const hb_draw_stray_step *step, int64_t number) {
     return;
   }
   hb_hexahedron hexahedron;
-  hexahedron.octants = HB_ALL_CORNERS;
+  hexahedron.solid.octants = HB_ALL_CORNERS;
   for (int axis = 0; axis < 3; ++axis) {
-    hexahedron.at[axis] = (int)rest[axis];
-    hexahedron.side[axis] = HB_STRAY_WIDTH / (float)shape->owners.side[axis];
-    hexahedron.lead[axis] =
+    hexahedron.solid.at[axis] = (int)rest[axis];
+    hexahedron.solid.side[axis] = HB_STRAY_WIDTH / (float)shape->owners.side[axis];
+    hexahedron.solid.lead[axis] =
         (float)(hb_voxel_on_lattice(&shape->owners, axis, stray.voxel[axis]) - rest[axis]) -
-        hexahedron.side[axis] / 2;
+        hexahedron.solid.side[axis] / 2;
   }
   bool moved = hb_has_moved(shape, stray.owner);
   for (int vertex = 0; vertex < 8; ++vertex) {
     double place[3];
     for (int axis = 0; axis < 3; ++axis) {
-      place[axis] =
-          rest[axis] + hexahedron.lead[axis] + (vertex >> axis & 1 ? hexahedron.side[axis] : 0.0F);
+      place[axis] = rest[axis] + hexahedron.solid.lead[axis] +
+                    (vertex >> axis & 1 ? hexahedron.solid.side[axis] : 0.0F);
     }
     const hb_corner_sums sums =
-        hb_motion_near(shape, hb_has_corners(shape), hexahedron.at, place, false);
+        hb_motion_near(shape, hb_has_corners(shape), hexahedron.solid.at, place, false);
     for (int axis = 0; axis < 3; ++axis) {
       if (vertex == 0) {
         hexahedron.offset[axis] = (int32_t)sums.offset[axis];
@@ -96,9 +96,9 @@ HB_SHARED void hb_draw_stray(const hb_draw_stray_step *step, int64_t number) {
     }
   }
   if (moved) {
-    const hb_window window = hb_window_at(&shape->lattice, hexahedron.at);
-    hexahedron.sieve =
-        hb_sieve_of(shape, hexahedron.at, hb_window_group(&window, HB_WINDOW_CENTRE), true);
+    const hb_window window = hb_window_at(&shape->lattice, hexahedron.solid.at);
+    hexahedron.solid.sieve =
+        hb_sieve_of(shape, hexahedron.solid.at, hb_window_group(&window, HB_WINDOW_CENTRE), true);
     hb_draw_hexahedron(raster, &hexahedron, &step->clip);
     if (hb_trail_stray(raster, stray.voxel, &hexahedron)) {
       hb_draw_claims(raster, &hexahedron, &step->clip, HB_UNCLAIMED);

@@ -72,24 +72,24 @@ HB_SHARED hb_box hb_box_on_grid(const hb_raster *raster, const double low[3], co
   return box;
 }
 
-HB_SHARED void hb_disturb(const hb_raster *raster, const double low[3], const double high[3],
-                          hb_mark mark, hb_box *region) {
+// Widens `region` by a box on the lattice, and gives that box's voxels.
+HB_SHARED hb_box hb_disturb(const hb_raster *raster, const double low[3], const double high[3],
+                            hb_box *region) {
   const hb_box box = hb_box_on_grid(raster, low, high, raster->margin);
-  if (hb_box_is_empty(&box)) {
-    return;
-  }
-  for (int axis = 0; axis < 3; ++axis) {
+  for (int axis = 0; axis < 3 && !hb_box_is_empty(&box); ++axis) {
     region->from[axis] = HB_MIN(region->from[axis], box.from[axis]);
     region->to[axis] = HB_MAX(region->to[axis], box.to[axis]);
   }
-  for (int z = box.from[2] / HB_BLOCK; z * HB_BLOCK < box.to[2]; ++z) {
-    for (int y = box.from[1] / HB_BLOCK; y * HB_BLOCK < box.to[1]; ++y) {
-      for (int x = box.from[0] / HB_BLOCK; x * HB_BLOCK < box.to[0]; ++x) {
-        const int block[3] = {x, y, z};
-        raster->marks[2 * hb_voxel_index(raster->blocks, block) + mark] = 1;
-      }
-    }
+  return box;
+}
+
+HB_SHARED void hb_mark_as_left(const hb_raster *raster, const hb_box *box) {
+  hb_box blocks;
+  for (int axis = 0; axis < 3; ++axis) {
+    blocks.from[axis] = box->from[axis] / HB_BLOCK;
+    blocks.to[axis] = (box->to[axis] + HB_BLOCK - 1) / HB_BLOCK;
   }
+  HB_EACH_VOXEL(block, blocks) { raster->marks[hb_voxel_index(raster->blocks, block)] = 1; }
 }
 
 // Widens a patch's bounds on the lattice by the blocks that may hold its elements' strays.
@@ -111,8 +111,8 @@ HB_SHARED void hb_take_in_strays(const hb_shape *shape, const int patch[3], doub
   }
 }
 
-// Sets a patch's box from the eight tiles that hold its corners, marks the blocks that it left and
-// came to, and widens `survey`.
+// Sets a patch's bounds from the eight tiles that hold its corners, marks the blocks that it left,
+// and widens `survey`.
 HB_SHARED void hb_survey_patch(const hb_raster *raster, const hb_offset_range *ranges,
                                int64_t number, hb_survey *survey) {
   const hb_box patches = hb_box_of(raster->patches);
@@ -141,14 +141,17 @@ HB_SHARED void hb_survey_patch(const hb_raster *raster, const hb_offset_range *r
     if (raster->shape.owners.stray_count > 0) {
       hb_take_in_strays(&raster->shape, patch, lowest, highest);
     }
-    hb_disturb(raster, lowest, highest, HB_LEFT_IT, &survey->region);
+    const hb_box left = hb_disturb(raster, lowest, highest, &survey->region);
+    hb_mark_as_left(raster, &left);
   }
   const int none[3] = {0, 0, 0};
-  raster->patch_boxes[number] = hb_box_of(none);
+  hb_patch_bounds *bounds = &raster->patch_bounds[number];
+  bounds->box = hb_box_of(none);
   if (!moved) {
     return;
   }
   double longest[3];
+  bounds->spread = 0;
   // Tissue that moves inwards from a cut face is continued back to it.
   for (int axis = 0; axis < 3; ++axis) {
     const double least = range.least[axis] * raster->shape.per_unit[axis];
@@ -163,9 +166,11 @@ HB_SHARED void hb_survey_patch(const hb_raster *raster, const hb_offset_range *r
     low[axis] += least;
     high[axis] += most;
     longest[axis] = HB_MAX(-least, most);
+    bounds->offset[axis] = range.least[axis] + (range.most[axis] - range.least[axis]) / 2;
+    bounds->spread = HB_MAX(bounds->spread, (float)(most - least) / 2);
   }
-  hb_disturb(raster, lowest, highest, HB_CAME_TO_IT, &survey->region);
-  raster->patch_boxes[number] = hb_box_on_grid(raster, low, high, none);
+  (void)hb_disturb(raster, lowest, highest, &survey->region);
+  bounds->box = hb_box_on_grid(raster, low, high, none);
   for (int row = 0; row < 3; ++row) {
     const double *steps = raster->to_grid.linear[row];
     const double voxels =
@@ -175,7 +180,7 @@ HB_SHARED void hb_survey_patch(const hb_raster *raster, const hb_offset_range *r
   }
 }
 
-// Both fill `ranges`, the patches' boxes and the blocks' marks.
+// Both fill `ranges`, the patches' bounds and the blocks' marks.
 HB_EXTERN hb_status hb_survey_cpu(hb_context *context, const hb_raster *raster,
                                   hb_offset_range *ranges, hb_survey *survey);
 HB_EXTERN hb_status hb_survey_cuda(hb_context *context, const hb_raster *raster,

@@ -90,6 +90,19 @@ HB_SHARED double hb_voxel_on_lattice(const hb_owners *owners, int axis, int voxe
   return (voxel + 0.5) / owners->side[axis] - 0.5;
 }
 
+// The owner of a voxel in the block of the element `at`, which becomes the owner's place.
+HB_SHARED int64_t hb_owner_of(const hb_lattice *lattice, const hb_owners *owners,
+                              const int voxel[3], int at[3]) {
+  const unsigned code = *hb_code_of(owners, voxel);
+  if (code == HB_NO_TISSUE) {
+    return HB_NO_OWNER;
+  }
+  if ((code & HB_OWNER_BITS) != HB_AT_HOME) {
+    hb_owner_place(owners, voxel, code, at);
+  }
+  return hb_element_at(lattice, at);
+}
+
 // The element that the tissue scanned at a continuous index of the lattice moves with, and its
 // place; or HB_NO_OWNER where there never was tissue. That element may have been carved.
 HB_SHARED int64_t hb_owner_at(const hb_lattice *lattice, const hb_owners *owners,
@@ -109,12 +122,7 @@ HB_SHARED int64_t hb_owner_at(const hb_lattice *lattice, const hb_owners *owners
   for (int axis = 0; axis < 3; ++axis) { // the last block may reach beyond the scan
     voxel[axis] = HB_MIN((int)((place[axis] + 0.5) * owners->side[axis]), owners->size[axis] - 1);
   }
-  const unsigned code = *hb_code_of(owners, voxel);
-  if ((code & HB_OWNER_BITS) == HB_AT_HOME || code == HB_NO_TISSUE) {
-    return code == HB_NO_TISSUE ? HB_NO_OWNER : index;
-  }
-  hb_owner_place(owners, voxel, code, at);
-  return hb_element_at(lattice, at);
+  return hb_owner_of(lattice, owners, voxel, at);
 }
 
 #endif

@@ -1,11 +1,7 @@
-// The raster's survey and drawing on the CPU, shared out by rows of tiles and by patches.
-#include "outputs/draw.h"
+// The raster's survey on the CPU, shared out by rows of tiles.
 #include "outputs/survey.h"
 
 #include <string.h>
-
-// Most patches are passed over, and a run of them shares its cache lines.
-#define PATCHES_PER_TURN 16
 
 typedef struct surveying {
   const hb_shape *shape;
@@ -90,52 +86,4 @@ hb_status hb_survey_cpu(hb_context *context, const hb_raster *raster, hb_offset_
     hb_survey_patch(raster, ranges, number, survey);
   }
   return HB_OK;
-}
-
-typedef struct drawing {
-  hb_raster raster;
-  hb_box clip;
-} drawing;
-
-HB_SHARED void draw_patches(void *data, int64_t begin, int64_t end, int worker) {
-  (void)worker;
-  const drawing work = *(const drawing *)data;
-  const bool coarse = hb_has_owners(&work.raster.shape.owners);
-  for (int64_t number = begin; number < end; ++number) {
-    int patch[3];
-    if (!hb_patch_reaches(&work.raster, number, &work.clip, patch)) {
-      continue;
-    }
-    for (int cell = 0; cell < HB_PATCH_CELLS; ++cell) {
-      const unsigned owners = hb_draw_cell(&work.raster, coarse, patch, cell, &work.clip);
-      for (int owner = 0; owners >> owner != 0; ++owner) {
-        if (hb_has_corner(owners, owner)) {
-          hb_draw_group(&work.raster, coarse, patch, cell, owner, &work.clip);
-        }
-      }
-    }
-  }
-}
-HB_DEFINE_VECTORISED(draw_patches)
-
-static void draw_elements(void *data, int64_t begin, int64_t end, int worker) {
-  (void)worker;
-  const drawing work = *(const drawing *)data;
-  for (int64_t number = begin; number < end; ++number) {
-    int patch[3];
-    if (!hb_patch_reaches(&work.raster, number, &work.clip, patch)) {
-      continue;
-    }
-    for (int element = 0; element < HB_PATCH_CELLS; ++element) {
-      hb_draw_element(&work.raster, patch, element, &work.clip);
-    }
-  }
-}
-
-hb_status hb_draw_cpu(hb_context *context, const hb_raster *raster, const hb_box *clip) {
-  const hb_box patches = hb_box_of(raster->patches);
-  drawing work = {*raster, *clip};
-  const hb_task draw =
-      hb_has_corners(&raster->shape) ? draw_elements : HB_VECTORISED(context, draw_patches);
-  return hb_parallel(context, hb_box_voxels(&patches), PATCHES_PER_TURN, draw, &work);
 }
