@@ -14,6 +14,7 @@ dependencies:
   - gtest=1.18
   - libosqp=1.0 # the oracle for settling
   - tetgen=1.6 # which must accept the meshes
+  - dcm2niix=1.0 # a peer of the benchmark
   - python=3.12
   - pip=26
   - cmake=4.4
