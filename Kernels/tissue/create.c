@@ -126,7 +126,9 @@ static hb_status find_room(hb_body *body, const hb_volume *scan, double voxel_by
 
   // The costs of a typical job: a pull, settling, and the outputs.
   const double elements = (double)body->lattice.count;
-  hb_workload workload = {elements * 2e-3, 10 + elements * 1e-5, 0, 0};
+  const double voxels = (double)hb_grid_voxels(&scan->grid);
+  hb_workload workload = {elements * 2e-3 + voxels * 5e-5, 10 + elements * 1e-5 + voxels * 2e-7, 0,
+                          0};
   hb_workload_add(&workload, scan->memory, hb_volume_bytes(scan));
   HB_TRY(hb_choose(body->context, &workload, &body->memory));
   return body->memory == HB_MEMORY_HOST

@@ -35,7 +35,7 @@ static inline hb_status hb_body_drag(hb_body *body, const hb_move *moves, int mo
 HB_API hb_status hb_body_relax(hb_body *body, int sweeps);
 
 // Finds the least spring energy that the links allow, to within 1 % of the pull at every element.
-// The devices may differ within that. It borrows about 170 bytes an element, and warns of overlap.
+// The devices may differ within that. It borrows up to 210 bytes an element, and warns of overlap.
 // A piece that nothing holds takes its rest shape, and keeps the displacement its elements share.
 HB_API hb_status hb_body_settle(hb_body *body);
 

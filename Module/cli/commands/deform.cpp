@@ -188,6 +188,7 @@ void deform(const Arguments &arguments) {
   Outputs outputs(inputs_of(arguments));
   Products products(arguments, outputs);
   Session session(arguments);
+  session.expect_heavy_work();
 
   const TissueBody::Materials materials = read_materials(session, arguments.materials);
   const Image &scan = scans.scan = session.read(arguments.input);

@@ -51,6 +51,7 @@ void run(const Arguments &arguments) {
     outputs.plan(place(name));
   }
   Session session(arguments);
+  session.expect_heavy_work();
   const Image scan = session.read(arguments.input);
 
   hb_job_options options = hb_job_defaults();

@@ -47,12 +47,19 @@ Session::Session(const Arguments &arguments)
       context_(itk::HauberkContext::New(arguments.context)),
       terminal_(!arguments.quiet && isatty(fileno(messages())) != 0) {
   context_->SetWarningHandler([this](const char *message) { warn(subject_ + message); });
-  // Whether `auto` takes the card shows only in the voxels.
   if (arguments.context.device == HB_DEVICE_CUDA) {
     card_ = std::async(std::launch::async | std::launch::deferred, warm_card, arguments.context);
     if (!is_slow_to_read(arguments.input)) {
       start_card();
     }
+  }
+}
+
+// For lighter work, whether `auto` takes the card shows only in the voxels.
+void Session::expect_heavy_work() {
+  if (arguments_.context.device == HB_DEVICE_AUTO && is_slow_to_read(arguments_.input)) {
+    likely_card_ =
+        std::async(std::launch::async | std::launch::deferred, warm_card, arguments_.context);
   }
 }
 

@@ -57,6 +57,9 @@ public:
 
   Report report;
 
+  // Before the input is read: starts any card meanwhile, as `auto` is then likely to take it.
+  void expect_heavy_work();
+
 private:
   void start_card();
   Image join_layers(const std::string &path, const Image &image, unsigned first, unsigned end);
@@ -66,7 +69,8 @@ private:
   const Arguments &arguments_;
   itk::HauberkContext::Pointer context_;
   std::optional<Image> scan_;
-  std::future<void> card_; // that starts while the input is read
+  std::future<void> card_;        // that starts while the input is read
+  std::future<void> likely_card_; // the same, where nothing need wait for it
   bool terminal_;
   std::string subject_; // put before the library's warnings
   int percent_shown_ = -1;
