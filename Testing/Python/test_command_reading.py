@@ -181,7 +181,7 @@ def test_threads_share_a_dicom_file_of_many_frames(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16])
-def test_rle_has_runs_of_either_kind_and_is_refused_when_they_end_early(
+def test_rle_has_runs_of_either_kind_and_is_refused_when_they_end_early_or_late(
     tmp_path, monkeypatch, dtype
 ):
     monkeypatch.chdir(tmp_path)
@@ -192,7 +192,10 @@ def test_rle_has_runs_of_either_kind_and_is_refused_when_they_end_early(
     (path,) = dicom.save([file])
     dicom.Scan(path).check(voxels)
     frames = list(generate_frames(file.PixelData, number_of_frames=3))
-    for spoilt in (frames[1][:-6], frames[1][:4] + b"\xff" * 4 + frames[1][8:]):
+    one = frames[1]
+    end = one.rindex(bytes([257 - 25, 77]))  # the last run, of 25
+    longer = one[:end] + bytes([257 - 26]) + one[end + 1 :]
+    for spoilt in (one[:-6], one[:4] + b"\xff" * 4 + one[8:], longer):
         file.PixelData = encapsulate([frames[0], spoilt, frames[2]])
         assert "cannot be decoded" in dicom.refusal(*dicom.save([file]))
 

@@ -86,7 +86,8 @@ int sample_bytes_of(const DicomFile &file, const std::string &bytes) {
                 ", which cannot be read");
 }
 
-// One byte of each sample, as runs: of one byte repeated, or of several as they are.
+// One byte of each sample, as runs: of one byte repeated, or of several as they are. With no
+// checksum, a run that passes the last sample is often the only sign of damage.
 bool expand_runs(std::string_view runs, size_t count, size_t step, char *into) {
   for (size_t done = 0, at = 0; done < count;) {
     if (at + 1 >= runs.size()) {
@@ -94,9 +95,8 @@ bool expand_runs(std::string_view runs, size_t count, size_t step, char *into) {
     }
     const auto code = static_cast<uint8_t>(runs[at++]);
     const bool repeats = code > 128;
-    const size_t length =
-        code == 128 ? 0 : std::min<size_t>(repeats ? 257 - code : code + 1, count - done);
-    if (!repeats && length > runs.size() - at) {
+    const size_t length = code == 128 ? 0 : repeats ? 257 - code : code + 1;
+    if (length > count - done || (!repeats && length > runs.size() - at)) {
       return false;
     }
     for (size_t byte = 0; byte < length; ++byte) {
