@@ -84,6 +84,16 @@ def test_each_type_keeps_its_name(command, tmp_path, kind):
         assert np.array_equal(voxels_of(tmp_path / name), voxels)
 
 
+@pytest.mark.parametrize("name", ["LISTER.nhdr", "LISTER.mhd", " a.nhdr", "=a.mhd"])
+def test_a_header_finds_its_voxels_under_an_awkward_name(command, tmp_path, name):
+    voxels = np.arange(60, dtype=np.uint8).reshape(3, 4, 5)
+    sitk.WriteImage(image_of(voxels), tmp_path / "in.nrrd")
+    command("convert", "in.nrrd", name)
+    assert np.array_equal(voxels_of(tmp_path / name), voxels)
+    command("convert", name, "back.nrrd")
+    assert np.array_equal(voxels_of(tmp_path / "back.nrrd"), voxels)
+
+
 def read_mesh(reader, path):
     reader.SetFileName(str(path))
     reader.Update()

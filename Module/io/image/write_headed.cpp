@@ -38,13 +38,15 @@ std::string escaped(const std::string &text) {
   return line;
 }
 
-// Writes the voxels beside a header, and gives their file's name.
+// Writes the voxels beside a header, and gives their file's name. At its start, readers skip blanks
+// and separators, and take LIST for a keyword.
 std::string write_raw(Path header, const Output &output) {
   const auto path = std::filesystem::path(header).replace_extension(".raw");
   NewFile file(path.string());
   file.put(voxels_of(output));
   file.close();
-  return path.filename().string();
+  const std::string name = path.filename().string();
+  return name.find_first_of(" \t=:") == 0 || name.rfind("LIST", 0) == 0 ? "./" + name : name;
 }
 
 std::string nrrd_space(const Output &output) {
