@@ -8,8 +8,6 @@
 
 #include "elastic/modes.h"
 
-#include <string.h>
-
 // The unloaded shape at a Gauss point: the inverse of its edges' dot products, as the entries (a,
 // a) and then (a, a + 1); and their determinant.
 #define HB_METRIC_COLUMNS 7
@@ -60,29 +58,11 @@ HB_SHARED void hb_metric_of(const hb_gauss_point *at, hb_metric *metric) {
   metric->of[6] = at->volume;
 }
 
-// The C library's cube root is a call for each lane. Newton's method, from a guess at the exponent,
-// is vectorised.
-HB_SHARED float hb_two_thirds_power(float value) {
-#ifdef __CUDACC__
-  const float root = cbrtf(value);
-  return root * root;
-#else
-  const float size = fabsf(value);
-  int32_t bits = 0;
-  memcpy(&bits, &size, sizeof bits);
-  bits = 0x54a20000 - (int32_t)((float)bits * (1.0F / 3));
-  float inverse = 0; // of the cube root, to within 4 %
-  memcpy(&inverse, &bits, sizeof inverse);
-  HB_FOR(step, 3) { inverse += inverse * (1.0F / 3) * (1 - size * inverse * inverse * inverse); }
-  return size * inverse;
-#endif
-}
-
 // Mu J^(-2/3), for the point's eighth of the element. Its energy is half this times the stretch.
 HB_SHARED hb_real hb_point_modulus(const hb_gauss_point *at, const hb_metric *metric, hb_real mu) {
-  hb_real power = metric->of[6] / at->volume;
-  HB_EACH_LANE(lane) { HB_LANE(power, lane) = hb_two_thirds_power(HB_LANE(power, lane)); }
-  return 0.125F * mu * metric->of[6] * power;
+  hb_real root = metric->of[6] / at->volume;
+  HB_EACH_LANE(lane) { HB_LANE(root, lane) = cbrtf(HB_LANE(root, lane)); }
+  return 0.125F * mu * metric->of[6] * root * root;
 }
 
 // That energy's gradient by the edges.
