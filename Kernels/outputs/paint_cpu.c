@@ -4,7 +4,6 @@
 typedef struct painting {
   hb_painter painter;
   hb_box stirs;
-  bool is_fringe;
 } painting;
 
 // Both take a row's first stir.
@@ -31,46 +30,43 @@ HB_SHARED void paint_fringe(const hb_painter *painter, hb_pixel pixel, int stir[
   }
 }
 
-HB_SHARED void paint_rows(const painting *given, hb_pixel pixel, int64_t begin, int64_t end) {
-  const painting work = *given;
-  for (int64_t row = begin; row < end; ++row) {
-    int stir[3];
-    hb_box_voxel(&work.stirs, row * work.stirs.to[0], stir);
-    if (work.is_fringe) {
-      paint_fringe(&work.painter, pixel, stir);
-    } else {
-      paint_tissue(&work.painter, pixel, stir);
-    }
-  }
-}
-
-#define DEFINE_TASK(tag, type)                                                                     \
-  HB_SHARED void paint_##type(void *data, int64_t begin, int64_t end, int worker) {                \
+#define DEFINE_PASS(pass, name, pixel)                                                             \
+  HB_SHARED void pass##_##name(void *data, int64_t begin, int64_t end, int worker) {               \
     (void)worker;                                                                                  \
-    paint_rows(data, tag, begin, end);                                                             \
+    const painting work = *(const painting *)data;                                                 \
+    for (int64_t row = begin; row < end; ++row) {                                                  \
+      int stir[3];                                                                                 \
+      hb_box_voxel(&work.stirs, work.stirs.to[0] * row, stir);                                     \
+      pass(&work.painter, pixel, stir);                                                            \
+    }                                                                                              \
   }                                                                                                \
-  HB_DEFINE_VECTORISED(paint_##type)
-HB_EACH_BLENDED(DEFINE_TASK)
-DEFINE_TASK(((const painting *)data)->painter.pixel, others)
+  HB_DEFINE_VECTORISED(pass##_##name)
+#define DEFINE_PASSES(tag, type)                                                                   \
+  DEFINE_PASS(paint_tissue, type, tag) DEFINE_PASS(paint_fringe, type, tag)
+HB_EACH_BLENDED(DEFINE_PASSES)
+DEFINE_PASSES(work.painter.pixel, others)
 
-static hb_task task_for(const hb_context *context, hb_pixel pixel) {
-  switch (pixel) {
-#define TASK(tag, type)                                                                            \
+static hb_task task_for(const hb_context *context, hb_pixel pixel, bool is_fringe) {
+#define TASK(name)                                                                                 \
+  (is_fringe ? HB_VECTORISED(context, paint_fringe_##name)                                         \
+             : HB_VECTORISED(context, paint_tissue_##name))
+#define CASE(tag, type)                                                                            \
   case tag:                                                                                        \
-    return HB_VECTORISED(context, paint_##type);
-    HB_EACH_BLENDED(TASK)
-#undef TASK
+    return TASK(type);
+  switch (pixel) {
+    HB_EACH_BLENDED(CASE)
   default:
-    return HB_VECTORISED(context, paint_others);
+    return TASK(others);
   }
 }
 
 hb_status hb_paint_cpu(hb_context *context, const hb_painter *painter, const hb_box *tissue,
                        const hb_box *fringe) {
   const int64_t rows_per_turn = hb_divide_up(HB_VOXELS_PER_TURN / HB_STIR_VOXELS, fringe->to[0]);
-  const hb_task task = task_for(context, painter->pixel);
-  painting first = {*painter, *tissue, false};
-  painting second = {*painter, *fringe, true};
-  HB_TRY(hb_parallel(context, hb_box_rows(tissue), rows_per_turn, task, &first));
-  return hb_parallel(context, hb_box_rows(fringe), rows_per_turn, task, &second);
+  painting first = {*painter, *tissue};
+  painting second = {*painter, *fringe};
+  HB_TRY(hb_parallel(context, hb_box_rows(tissue), rows_per_turn,
+                     task_for(context, painter->pixel, false), &first));
+  return hb_parallel(context, hb_box_rows(fringe), rows_per_turn,
+                     task_for(context, painter->pixel, true), &second);
 }

@@ -9,6 +9,15 @@
 #include <float.h>
 #include <math.h>
 
+// In place of HB_SHARED, for long code that would otherwise be compiled again at each of its uses.
+#if defined(__CUDACC__)
+#define HB_SELDOM static __host__ __device__ __noinline__
+#elif defined(_MSC_VER)
+#define HB_SELDOM static __declspec(noinline)
+#else
+#define HB_SELDOM static __attribute__((noinline, unused))
+#endif
+
 typedef struct hb_painter {
   hb_raster raster; // its margin is the widest fringe
   const void *scan;
@@ -207,19 +216,10 @@ HB_SHARED bool hb_paint_blend(const hb_painter *painter, hb_pixel pixel, int64_t
   }
 }
 
-// Interpolates linearly. Voxels of no weight count for nothing.
-HB_SHARED double hb_sample_scan(const hb_painter *painter, hb_pixel pixel,
-                                const hb_scan_point *source) {
-  if (!hb_in_scan(painter, source)) {
-    return painter->background;
-  }
-  if (hb_on_centre(source)) {
-    return hb_pixel_load(painter->scan, pixel, hb_box_index(&painter->held, source->voxel));
-  }
-  float blend = 0;
-  if (hb_blend(painter, pixel, source, &blend)) {
-    return blend;
-  }
+// For any point in the scan, of any type. Voxels of no weight count for nothing.
+HB_SELDOM double hb_sample_anywhere(const hb_painter *painter, hb_scan_point point) {
+  const hb_scan_point *source = &point;
+  const hb_pixel pixel = painter->pixel;
   int64_t first = 0;
   int64_t next[3];
   int64_t stride = 1;
@@ -230,6 +230,7 @@ HB_SHARED double hb_sample_scan(const hb_painter *painter, hb_pixel pixel,
     next[axis] = source->fraction[axis] > 0 && low >= 0 && low + 1 < size ? stride : 0;
     stride *= size;
   }
+  float blend = 0;
   // In floats here too, or rounding would make a slope of level values at the scan's faces.
   if (hb_fits_floats(pixel) && hb_blend_by(painter, pixel, first, next, source->fraction, &blend)) {
     return blend;
@@ -251,15 +252,37 @@ HB_SHARED double hb_sample_scan(const hb_painter *painter, hb_pixel pixel,
                     hb_between(rows[2], rows[3], source->fraction[1]), source->fraction[2]);
 }
 
+// Interpolates linearly.
+HB_SHARED double hb_sample_scan(const hb_painter *painter, hb_pixel pixel,
+                                const hb_scan_point *source) {
+  if (!hb_in_scan(painter, source)) {
+    return painter->background;
+  }
+  if (hb_on_centre(source)) {
+    return hb_pixel_load(painter->scan, pixel, hb_box_index(&painter->held, source->voxel));
+  }
+  float blend = 0;
+  return hb_blend(painter, pixel, source, &blend) ? blend : hb_sample_anywhere(painter, *source);
+}
+
+HB_SELDOM void hb_paint_between(const hb_painter *painter, int64_t index, hb_scan_point source) {
+  const hb_pixel pixel = painter->pixel;
+  double value = hb_sample_anywhere(painter, source);
+  if (pixel >= HB_FLOAT32 && !isfinite(value)) {
+    value = hb_sample_beside_nan(painter, pixel, &source);
+  }
+  hb_pixel_store(painter->deformed, pixel, index, value);
+}
+
 // A voxel's centre is copied, which keeps every bit of a 64-bit integer.
 HB_SHARED void hb_paint_from(const hb_painter *painter, hb_pixel pixel, int64_t index,
                              const hb_scan_point *source) {
-  if (!hb_on_centre(source) || !hb_in_scan(painter, source)) {
-    double value = hb_sample_scan(painter, pixel, source);
-    if (pixel >= HB_FLOAT32 && !isfinite(value) && hb_in_scan(painter, source)) {
-      value = hb_sample_beside_nan(painter, pixel, source);
-    }
-    hb_pixel_store(painter->deformed, pixel, index, value);
+  if (!hb_in_scan(painter, source)) {
+    hb_pixel_store(painter->deformed, pixel, index, painter->background);
+    return;
+  }
+  if (!hb_on_centre(source)) {
+    hb_paint_between(painter, index, *source);
     return;
   }
   const int64_t from = hb_box_index(&painter->held, source->voxel);
