@@ -9,9 +9,10 @@
 #include <float.h>
 #include <math.h>
 
-// In place of HB_SHARED, for long code that would otherwise be compiled again at each of its uses.
+// In place of HB_SHARED, for long code that the host would otherwise compile again at each of its
+// uses. On the card, a call costs more than it saves.
 #if defined(__CUDACC__)
-#define HB_SELDOM static __host__ __device__ __noinline__
+#define HB_SELDOM HB_SHARED
 #elif defined(_MSC_VER)
 #define HB_SELDOM static __declspec(noinline)
 #else
@@ -217,9 +218,9 @@ HB_SHARED bool hb_paint_blend(const hb_painter *painter, hb_pixel pixel, int64_t
 }
 
 // For any point in the scan, of any type. Voxels of no weight count for nothing.
-HB_SELDOM double hb_sample_anywhere(const hb_painter *painter, hb_scan_point point) {
+HB_SELDOM double hb_sample_anywhere(const hb_painter *painter, hb_pixel pixel,
+                                    hb_scan_point point) {
   const hb_scan_point *source = &point;
-  const hb_pixel pixel = painter->pixel;
   int64_t first = 0;
   int64_t next[3];
   int64_t stride = 1;
@@ -262,12 +263,13 @@ HB_SHARED double hb_sample_scan(const hb_painter *painter, hb_pixel pixel,
     return hb_pixel_load(painter->scan, pixel, hb_box_index(&painter->held, source->voxel));
   }
   float blend = 0;
-  return hb_blend(painter, pixel, source, &blend) ? blend : hb_sample_anywhere(painter, *source);
+  return hb_blend(painter, pixel, source, &blend) ? blend
+                                                  : hb_sample_anywhere(painter, pixel, *source);
 }
 
-HB_SELDOM void hb_paint_between(const hb_painter *painter, int64_t index, hb_scan_point source) {
-  const hb_pixel pixel = painter->pixel;
-  double value = hb_sample_anywhere(painter, source);
+HB_SELDOM void hb_paint_between(const hb_painter *painter, hb_pixel pixel, int64_t index,
+                                hb_scan_point source) {
+  double value = hb_sample_anywhere(painter, pixel, source);
   if (pixel >= HB_FLOAT32 && !isfinite(value)) {
     value = hb_sample_beside_nan(painter, pixel, &source);
   }
@@ -282,7 +284,7 @@ HB_SHARED void hb_paint_from(const hb_painter *painter, hb_pixel pixel, int64_t 
     return;
   }
   if (!hb_on_centre(source)) {
-    hb_paint_between(painter, index, *source);
+    hb_paint_between(painter, pixel, index, *source);
     return;
   }
   const int64_t from = hb_box_index(&painter->held, source->voxel);
