@@ -40,6 +40,7 @@ def with_isoext(values: torch.Tensor, method: str) -> Work:
 
 
 def with_warp(values: torch.Tensor) -> Work:
+    warp.init()
     field = warp.from_torch(values)
     return lambda: IsoSurfaceMarchingCubes.extract(field, ISO)
 
