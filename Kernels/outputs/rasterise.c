@@ -7,7 +7,8 @@
 #include "outputs/survey.h"
 
 // The most claims to keep at once (128 MB). Patches that straddle slabs are drawn twice, so slabs
-// should be several patches thick, as this makes them for slices of 512 by 512.
+// should be several patches thick, as this makes them for slices of 512 by 512. A card keeps twice
+// as many, as it has no pages to fault in, and each slab's launches leave it idle at their ends.
 #define MOST_CLAIMS ((int64_t)1 << 24)
 
 // Coarser than the lattice's unit, so that a move by whole voxels comes out as just that.
@@ -114,9 +115,9 @@ hb_status hb_raster_plan(hb_context *context, const hb_body *body, const hb_grid
     ++raster->fraction_bits;
   }
   const int depth = hb_box_size(&raster->region, 2);
+  const int64_t most = (raster->where == HB_MEMORY_DEVICE ? 2 : 1) * MOST_CLAIMS;
   int ring = HB_TILE;
-  while (ring < depth &&
-         (ring < 4 * margin[2] || 2 * claims_per_slice(raster) * ring <= MOST_CLAIMS)) {
+  while (ring < depth && (ring < 4 * margin[2] || 2 * claims_per_slice(raster) * ring <= most)) {
     ring *= 2;
   }
   if ((int64_t)hb_box_size(&raster->region, 1) * HB_MIN(ring, depth) > UINT32_MAX) {

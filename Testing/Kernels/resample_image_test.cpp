@@ -188,10 +188,11 @@ TEST_P(DeformedImage, TheSkinsBlurFollowsItAndTheTableStays) {
 // Two pillars at opposite corners make a region too large to draw at once. The second ends just
 // short of the 64 slices that are kept, so that its blur lies across the join.
 TEST_P(DeformedImage, SlabsJoinWithoutASeam) {
-  Image<uint8_t> mask(128, 128, 18);
+  const int64_t last = on_cuda() ? 255 : 127; // a card keeps twice as many claims
+  Image<uint8_t> mask(last + 1, 128, 18);
   for (int64_t z = 0; z < 18; ++z) {
     mask.at(0, 0, z) = 1;
-    mask.at(127, 127, z) = z < 15;
+    mask.at(last, 127, z) = z < 15;
   }
   const Tissue tissue(context(), mask);
   tissue.pose([](const Index &) { return Vector{0, 0, 0.75}; });
@@ -200,12 +201,12 @@ TEST_P(DeformedImage, SlabsJoinWithoutASeam) {
   each(hb_grid_make(4, 4, 69), [&](const Index &at, int64_t) {
     const auto [x, y, z] = at;
     expected.at(x, y, z + 3) = image.at(x, y, z) = uint8_t(z + 1);
-    expected.at(508 + x, 508 + y, z + 3) = image.at(508 + x, 508 + y, z) =
+    expected.at(4 * last + x, 508 + y, z + 3) = image.at(4 * last + x, 508 + y, z) =
         uint8_t(std::clamp<int64_t>(20 * (64 - z), 0, 100));
   });
   each(hb_grid_make(4, 4, 3), [&](const Index &at, int64_t) { // the scan's bottom cuts both
     expected.at(at[0], at[1], at[2]) = 1;
-    expected.at(508 + at[0], 508 + at[1], at[2]) = 100;
+    expected.at(4 * last + at[0], 508 + at[1], at[2]) = 100;
   });
   EXPECT_TRUE(tissue.resample(image, 0).voxels == expected.voxels);
 }
