@@ -44,10 +44,10 @@ static void compare_rows(void *data, int64_t begin, int64_t end, int worker) {
     const float *exact = coarse->vectors + 3 * hb_box_index(&coarse->slab, at);
     int cell[3] = {0, at[1] - extent.from[1], at[2] - extent.from[2]};
     for (int x = 0; x < width; ++cell[0]) {
-      const hb_span span = hb_span_at(&coarse->nodes, cell);
+      const hb_ramp ramp = hb_ramp_at(&coarse->nodes, cell);
       for (int step = 0; step < stride && x < width; ++step, ++x, exact += 3) {
         float miss[3];
-        hb_along_span(&span, step, miss);
+        hb_along_ramp(&ramp, step, miss);
         for (int axis = 0; axis < 3; ++axis) {
           miss[axis] -= exact[axis];
         }

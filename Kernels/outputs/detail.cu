@@ -10,12 +10,12 @@ HB_SHARED void hb_write_detail(const hb_detail *detail, const int voxel[3]) {
   }
   const hb_nodes *nodes = &detail->nodes;
   const int cell[3] = {voxel[0] / nodes->stride[0], voxel[1], voxel[2]};
-  const hb_span span = hb_span_at(nodes, cell);
+  const hb_ramp ramp = hb_ramp_at(nodes, cell);
   int64_t next[3];
   float shares[3];
   const uint8_t *known = nodes->field.known + hb_nodes_around(nodes, cell, next, shares);
   const bool is_near = hb_known_around(known, next) || hb_known_around(known + next[0], next);
-  hb_write_unclaimed(detail, voxel, &span, voxel[0] % nodes->stride[0], is_near, out);
+  hb_write_unclaimed(detail, voxel, &ramp, voxel[0] % nodes->stride[0], is_near, out);
 }
 
 HB_DEFINE_PASS(hb_write_detail, hb_detail)

@@ -18,10 +18,10 @@ typedef struct hb_nodes {
 } hb_nodes;
 
 // A row of voxels from one node towards the next along x.
-typedef struct hb_span {
+typedef struct hb_ramp {
   float start[3];
   float step[3];
-} hb_span;
+} hb_ramp;
 
 typedef struct hb_detail {
   hb_field_reader reader; // whose field is not used
@@ -33,17 +33,17 @@ typedef struct hb_detail {
 } hb_detail;
 
 // Gives the cell around a row: its first node, the steps to the next, and the row's place in it.
-HB_SHARED int64_t hb_nodes_around(const hb_nodes *nodes, const int span[3], int64_t next[3],
+HB_SHARED int64_t hb_nodes_around(const hb_nodes *nodes, const int cell[3], int64_t next[3],
                                   float shares[3]) {
   const int *size = nodes->field.size;
-  const int node[3] = {span[0], span[1] / nodes->stride[1], span[2] / nodes->stride[2]};
+  const int node[3] = {cell[0], cell[1] / nodes->stride[1], cell[2] / nodes->stride[2]};
   next[0] = node[0] + 1 < size[0] ? 1 : 0;
   next[1] = node[1] + 1 < size[1] ? size[0] : 0;
   next[2] = node[2] + 1 < size[2] ? (int64_t)size[0] * size[1] : 0;
   shares[0] = 1 / (float)nodes->stride[0];
   for (int axis = 1; axis < 3; ++axis) {
     shares[axis] =
-        (float)(span[axis] - node[axis] * nodes->stride[axis]) / (float)nodes->stride[axis];
+        (float)(cell[axis] - node[axis] * nodes->stride[axis]) / (float)nodes->stride[axis];
   }
   return hb_voxel_index(size, node);
 }
@@ -56,31 +56,31 @@ HB_SHARED float hb_between_rows(const float *near, const int64_t next[3], const 
   return low + shares[2] * (high - low);
 }
 
-HB_SHARED hb_span hb_span_between(const float start[3], const float end[3], float share) {
-  hb_span span;
+HB_SHARED hb_ramp hb_ramp_between(const float start[3], const float end[3], float share) {
+  hb_ramp ramp;
   for (int axis = 0; axis < 3; ++axis) {
-    span.start[axis] = start[axis];
-    span.step[axis] = (end[axis] - start[axis]) * share;
+    ramp.start[axis] = start[axis];
+    ramp.step[axis] = (end[axis] - start[axis]) * share;
   }
-  return span;
+  return ramp;
 }
 
-// `span` is a node along x, and a voxel along y and z.
-HB_SHARED hb_span hb_span_at(const hb_nodes *nodes, const int span[3]) {
+// `cell` is a node along x, and a voxel along y and z.
+HB_SHARED hb_ramp hb_ramp_at(const hb_nodes *nodes, const int cell[3]) {
   int64_t next[3];
   float shares[3];
-  const float *first = nodes->field.vectors + 3 * hb_nodes_around(nodes, span, next, shares);
+  const float *first = nodes->field.vectors + 3 * hb_nodes_around(nodes, cell, next, shares);
   float ends[2][3];
   for (int axis = 0; axis < 3; ++axis) {
     ends[0][axis] = hb_between_rows(first + axis, next, shares);
     ends[1][axis] = hb_between_rows(first + 3 * next[0] + axis, next, shares);
   }
-  return hb_span_between(ends[0], ends[1], shares[0]);
+  return hb_ramp_between(ends[0], ends[1], shares[0]);
 }
 
-HB_SHARED void hb_along_span(const hb_span *span, int steps, float vector[3]) {
+HB_SHARED void hb_along_ramp(const hb_ramp *ramp, int steps, float vector[3]) {
   for (int axis = 0; axis < 3; ++axis) {
-    vector[axis] = span->start[axis] + (float)steps * span->step[axis];
+    vector[axis] = ramp->start[axis] + (float)steps * ramp->step[axis];
   }
 }
 
@@ -111,11 +111,11 @@ HB_SHARED void hb_meet_skin(const hb_detail *detail, const int voxel[3], float v
       continue;
     }
     const int cell[3] = {there[0] / detail->nodes.stride[0], there[1], there[2]};
-    const hb_span span = hb_span_at(&detail->nodes, cell);
+    const hb_ramp ramp = hb_ramp_at(&detail->nodes, cell);
     float exact[3];
     float rough[3];
     hb_vector_of_claim(&detail->reader, claim, exact);
-    hb_along_span(&span, there[0] % detail->nodes.stride[0], rough);
+    hb_along_ramp(&ramp, there[0] % detail->nodes.stride[0], rough);
     const float weight = 1 / (float)(distance * distance);
     const float faded = weight * (float)(HB_FADE + 1 - distance) / HB_FADE;
     for (int axis = 0; axis < 3; ++axis) {
@@ -140,12 +140,12 @@ HB_SHARED void hb_write_claimed(const hb_detail *detail, hb_claim claim, float *
   hb_store_rounded(detail, vector, out);
 }
 
-// The voxel lies `steps` along `span`, whose cell `is_near` tissue if any of its nodes is in it.
-HB_SHARED void hb_write_unclaimed(const hb_detail *detail, const int voxel[3], const hb_span *span,
+// The voxel lies `steps` along `ramp`, whose cell `is_near` tissue if any of its nodes is in it.
+HB_SHARED void hb_write_unclaimed(const hb_detail *detail, const int voxel[3], const hb_ramp *ramp,
                                   int steps, bool is_near, float *out) {
   float vector[3] = {0, 0, 0};
   if (detail->is_whole || hb_fate_at(&detail->reader.raster, voxel) != HB_STAYED) {
-    hb_along_span(span, steps, vector);
+    hb_along_ramp(ramp, steps, vector);
     if (is_near && !detail->is_whole) {
       hb_meet_skin(detail, voxel, vector);
     }

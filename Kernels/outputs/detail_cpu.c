@@ -64,10 +64,10 @@ HB_SHARED void write_gap(const hb_detail *detail, const int start[3], int end,
     }
     for (int64_t cell = 0; cell < cells; ++cell) {
       const int64_t after = HB_MIN(cell + 1, count - 1);
-      const hb_span span = hb_span_between(ends + 3 * cell, ends + 3 * after, shares[0]);
+      const hb_ramp ramp = hb_ramp_between(ends + 3 * cell, ends + 3 * after, shares[0]);
       const bool is_near = (known[cell] | known[after]) != 0;
       for (int steps = x - (first + (int)cell) * stride; steps < stride && x < end; ++steps) {
-        hb_write_unclaimed(detail, (const int[3]){x++, y, z}, &span, steps, is_near, out);
+        hb_write_unclaimed(detail, (const int[3]){x++, y, z}, &ramp, steps, is_near, out);
         out += 3;
       }
     }

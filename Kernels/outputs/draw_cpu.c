@@ -10,7 +10,7 @@
 // A cell with no more voxels than this along any side of its box stays in its lane.
 #define SMALL_SIDE 3
 
-static_assert(HB_LANES == HB_TILE, "a lane for each cell of a row");
+static_assert(HB_CAST_LANES == HB_TILE, "a lane for each cell of a row");
 
 typedef struct drawing {
   hb_raster raster;
@@ -54,8 +54,8 @@ HB_SHARED void read_vertices(const hb_raster *raster, const int32_t offset[3], o
       const int vertex = (int)hb_box_index(&window, at);
       if (hb_box_size(&read, 0) == HB_PATCH_SIDE) { // as two whole vectors
         hb_fetch_element(lattice, HB_MIN(index + 3 * HB_TILE, lattice->count - 1));
-        read_run(raster, offset, index, vertex, HB_LANES, &patch->vertices);
-        read_run(raster, offset, index + 1, vertex + 1, HB_LANES, &patch->vertices);
+        read_run(raster, offset, index, vertex, HB_CAST_LANES, &patch->vertices);
+        read_run(raster, offset, index + 1, vertex + 1, HB_CAST_LANES, &patch->vertices);
       } else {
         read_run(raster, offset, index, vertex, hb_box_size(&read, 0), &patch->vertices);
       }
@@ -64,14 +64,14 @@ HB_SHARED void read_vertices(const hb_raster *raster, const int32_t offset[3], o
 }
 
 typedef struct lane_boxes {
-  int from[3][HB_LANES];
-  int size[3][HB_LANES]; // 0 along x for a lane with nothing to draw
+  int from[3][HB_CAST_LANES];
+  int size[3][HB_CAST_LANES]; // 0 along x for a lane with nothing to draw
 } lane_boxes;
 
 // Bit 3 (3 z + y) + x for each voxel of a small box that its hexahedron may cover.
-HB_SHARED void aim_lanes(const hb_lanes *lanes, const lane_boxes *boxes, int near[HB_LANES]) {
+HB_SHARED void aim_lanes(const hb_lanes *lanes, const lane_boxes *boxes, int near[HB_CAST_LANES]) {
   int most[3] = {0, 0, 0};
-  HB_EACH_LANE(lane) {
+  HB_FOR_LANES(lane) {
     near[lane] = 0;
     HB_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
@@ -81,7 +81,7 @@ HB_SHARED void aim_lanes(const hb_lanes *lanes, const lane_boxes *boxes, int nea
   const hb_box steps = hb_box_of(most);
   HB_EACH_VOXEL(step, steps) {
     const int bit = 1 << (step[0] + SMALL_SIDE * (step[1] + SMALL_SIDE * step[2]));
-    HB_EACH_LANE(lane) {
+    HB_FOR_LANES(lane) {
       hb_mould mould;
       hb_get_mould(lanes, lane, &mould);
       float place[3];
@@ -98,12 +98,12 @@ HB_SHARED void aim_lanes(const hb_lanes *lanes, const lane_boxes *boxes, int nea
 }
 
 // Gives each lane the next of those voxels, and tells whether any had one.
-HB_SHARED bool deal_voxels(const lane_boxes *boxes, int near[HB_LANES], hb_lanes *lanes) {
+HB_SHARED bool deal_voxels(const lane_boxes *boxes, int near[HB_CAST_LANES], hb_lanes *lanes) {
   const int x_is_1 = 0222222222; // in octal, so a digit for each row
   const int y_is_1 = 0070070070;
   const int z_is_1 = 0000777000;
   int any = 0;
-  HB_EACH_LANE(lane) {
+  HB_FOR_LANES(lane) {
     const int bit = near[lane] & -near[lane];
     const int step[3] = {((bit & x_is_1) != 0) + 2 * ((bit & x_is_1 << 1) != 0),
                          ((bit & y_is_1) != 0) + 2 * ((bit & y_is_1 << 3) != 0),
@@ -121,10 +121,10 @@ HB_SHARED bool deal_voxels(const lane_boxes *boxes, int near[HB_LANES], hb_lanes
 
 // Gives whether any box is not small.
 HB_SHARED bool make_moulds(const open_patch *patch, const hb_box *clip, int row,
-                           const int sorts[HB_LANES], hb_lanes *restrict lanes,
+                           const int sorts[HB_CAST_LANES], hb_lanes *restrict lanes,
                            lane_boxes *restrict boxes) {
   int longest = 0;
-  HB_EACH_LANE(lane) {
+  HB_FOR_LANES(lane) {
     const int steps[3] = {lane, row % HB_TILE, row / HB_TILE};
     float map[8][3];
     hb_mould mould;
@@ -132,8 +132,9 @@ HB_SHARED bool make_moulds(const open_patch *patch, const hb_box *clip, int row,
                                            steps, clip, map, &mould);
     hb_finish_mould(map, &mould);
     hb_set_mould(lanes, lane, &mould);
-    const int drawn = (sorts[lane] == HB_WHOLE_CELL) & (hb_box_size(&box, 0) > 0) &
-                      (hb_box_size(&box, 1) > 0) & (hb_box_size(&box, 2) > 0);
+    const int thinnest =
+        HB_MIN(HB_MIN(hb_box_size(&box, 0), hb_box_size(&box, 1)), hb_box_size(&box, 2));
+    const int drawn = (sorts[lane] == HB_WHOLE_CELL) & (thinnest > 0);
     HB_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       boxes->from[axis][lane] = box.from[axis] & -drawn;
@@ -164,20 +165,20 @@ HB_SHARED void draw_if_large(const hb_raster *raster, const hb_setting *setting,
 }
 
 HB_SHARED void draw_whole_cells(const drawing *work, open_patch *patch, int row,
-                                const int sorts[HB_LANES]) {
+                                const int sorts[HB_CAST_LANES]) {
   const hb_raster *raster = &work->raster;
   const bool coarse = hb_has_owners(&raster->shape.owners);
   hb_lanes lanes;
   lane_boxes boxes;
-  hb_solid solids[HB_LANES];
+  hb_solid solids[HB_CAST_LANES];
   const bool has_large = make_moulds(patch, &work->clip, row, sorts, &lanes, &boxes);
-  for (int lane = 0; (coarse || has_large) && lane < HB_LANES; ++lane) {
+  for (int lane = 0; (coarse || has_large) && lane < HB_CAST_LANES; ++lane) {
     if (boxes.size[0][lane] > 0) {
       solids[lane] = hb_whole_solid(raster, coarse, patch->place, HB_TILE * row + lane);
       draw_if_large(raster, &patch->setting, &solids[lane], &lanes, lane, &boxes);
     }
   }
-  int near[HB_LANES];
+  int near[HB_CAST_LANES];
   aim_lanes(&lanes, &boxes, near);
   while (deal_voxels(&boxes, near, &lanes)) {
     hb_solve_lanes(&lanes, &patch->setting, raster->fraction_bits);
@@ -192,16 +193,16 @@ HB_SHARED void draw_cells(const drawing *work, const hb_patch_bounds *bounds, op
   read_vertices(raster, bounds->offset, patch);
   for (int row = 0; row < HB_TILE * HB_TILE; ++row) {
     const int vertex = hb_cell_vertex(HB_TILE * row);
-    int sorts[HB_LANES];
+    int sorts[HB_CAST_LANES];
     int any = 0;
-    HB_EACH_LANE(lane) {
+    HB_FOR_LANES(lane) {
       sorts[lane] = hb_sort_cell(&patch->vertices, vertex + lane, bounds->spread);
       any |= sorts[lane];
     }
     if ((any & HB_WHOLE_CELL) != 0) {
       draw_whole_cells(work, patch, row, sorts);
     }
-    for (int lane = 0; (any & HB_CELL_OF_GROUPS) != 0 && lane < HB_LANES; ++lane) {
+    for (int lane = 0; (any & HB_CELL_OF_GROUPS) != 0 && lane < HB_CAST_LANES; ++lane) {
       if (sorts[lane] == HB_CELL_OF_GROUPS) {
         hb_draw_groups(raster, hb_has_owners(&raster->shape.owners), patch->place,
                        HB_TILE * row + lane, &work->clip);

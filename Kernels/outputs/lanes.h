@@ -6,20 +6,20 @@
 
 #include "outputs/cast.h"
 
-#define HB_LANES 8
-#define HB_EACH_LANE(lane) HB_AS_VECTORS for (int lane = 0; (lane) < HB_LANES; ++(lane))
+#define HB_CAST_LANES 8
+#define HB_FOR_LANES(lane) HB_AS_VECTORS for (int lane = 0; (lane) < HB_CAST_LANES; ++(lane))
 
 typedef struct hb_lanes {
-  float centre[3][HB_LANES]; // these five are the moulds
-  float shift[3][HB_LANES];
-  float inverse[3][3][HB_LANES];
-  float twist[4][3][HB_LANES];
-  float bound[3][HB_LANES];
-  int at[3][HB_LANES]; // the voxels, from the setting's origin
-  int verdicts[HB_LANES];
-  float targets[3][HB_LANES];
-  float s[3][HB_LANES];
-  int parts[3][HB_LANES];
+  float centre[3][HB_CAST_LANES]; // these five are the moulds
+  float shift[3][HB_CAST_LANES];
+  float inverse[3][3][HB_CAST_LANES];
+  float twist[4][3][HB_CAST_LANES];
+  float bound[3][HB_CAST_LANES];
+  int at[3][HB_CAST_LANES]; // the voxels, from the setting's origin
+  int verdicts[HB_CAST_LANES];
+  float targets[3][HB_CAST_LANES];
+  float s[3][HB_CAST_LANES];
+  int parts[3][HB_CAST_LANES];
 } hb_lanes;
 
 // Expands X for each of a mould's numbers along an axis: its member there, and here.
@@ -61,7 +61,7 @@ HB_SHARED void hb_get_mould(const hb_lanes *lanes, int lane, hb_mould *mould) {
 // Settles the lanes whose verdict is HB_UNSURE.
 HB_SHARED void hb_solve_lanes(hb_lanes *lanes, const hb_setting *setting, int fraction_bits) {
   int verdicts = 0;
-  HB_EACH_LANE(lane) {
+  HB_FOR_LANES(lane) {
     hb_mould mould;
     hb_get_mould(lanes, lane, &mould);
     const float place[3] = HB_FROM_LANE(lanes->at, lane);
@@ -75,7 +75,7 @@ HB_SHARED void hb_solve_lanes(hb_lanes *lanes, const hb_setting *setting, int fr
   }
   for (int step = 0; step < HB_MOST_NEWTON_STEPS && (verdicts & HB_UNSURE) != 0; ++step) {
     verdicts = 0;
-    HB_EACH_LANE(lane) {
+    HB_FOR_LANES(lane) {
       hb_mould mould;
       hb_get_mould(lanes, lane, &mould);
       const float target[3] = HB_FROM_LANE(lanes->targets, lane);
@@ -91,7 +91,7 @@ HB_SHARED void hb_solve_lanes(hb_lanes *lanes, const hb_setting *setting, int fr
       verdicts |= lanes->verdicts[lane];
     }
   }
-  HB_EACH_LANE(lane) {
+  HB_FOR_LANES(lane) {
     hb_mould mould;
     hb_get_mould(lanes, lane, &mould);
     const float place[3] = HB_FROM_LANE(lanes->at, lane);
@@ -121,7 +121,7 @@ HB_SHARED void hb_make_claims(hb_claim_queue *queue) {
 HB_SHARED void hb_queue_claims(const hb_raster *raster, const hb_setting *setting,
                                const hb_solid *solids, int stride, hb_claim rank, hb_lanes *lanes,
                                hb_claim_queue *queue) {
-  for (int lane = 0; solids != NULL && lane < HB_LANES; ++lane) {
+  for (int lane = 0; solids != NULL && lane < HB_CAST_LANES; ++lane) {
     const float s[3] = HB_FROM_LANE(lanes->s, lane);
     const int voxel[3] = {setting->origin[0] + lanes->at[0][lane],
                           setting->origin[1] + lanes->at[1][lane],
@@ -129,9 +129,9 @@ HB_SHARED void hb_queue_claims(const hb_raster *raster, const hb_setting *settin
     lanes->verdicts[lane] =
         lanes->verdicts[lane] == HB_FOUND && hb_is_drawn(raster, &solids[lane * stride], s, voxel);
   }
-  int64_t places[HB_LANES];
-  hb_claim claims[HB_LANES];
-  HB_EACH_LANE(lane) {
+  int64_t places[HB_CAST_LANES];
+  hb_claim claims[HB_CAST_LANES];
+  HB_FOR_LANES(lane) {
     const int voxel[3] = {setting->origin[0] + lanes->at[0][lane],
                           setting->origin[1] + lanes->at[1][lane],
                           setting->origin[2] + lanes->at[2][lane]};
@@ -141,14 +141,14 @@ HB_SHARED void hb_queue_claims(const hb_raster *raster, const hb_setting *settin
   }
   int count = queue->count;
   HB_UNROLL
-  for (int lane = 0; lane < HB_LANES; ++lane) {
+  for (int lane = 0; lane < HB_CAST_LANES; ++lane) {
     queue->voxels[count] = raster->claims + places[lane];
     queue->claims[count] = claims[lane];
     HB_PREFETCH(queue->voxels[count]);
     count += lanes->verdicts[lane] & HB_FOUND;
   }
   queue->count = count;
-  if (count > HB_WAITING_CLAIMS - HB_LANES) {
+  if (count > HB_WAITING_CLAIMS - HB_CAST_LANES) {
     hb_make_claims(queue);
   }
 }

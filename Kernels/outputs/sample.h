@@ -192,8 +192,8 @@ HB_SHARED bool hb_blend_at(const hb_painter *painter, hb_pixel pixel, int64_t fi
 
 // The usual case: among eight finite voxels of a type that a float holds. Gives false for any
 // other.
-HB_SHARED bool hb_blend(const hb_painter *painter, hb_pixel pixel, const hb_scan_point *source,
-                        float *value) {
+HB_SHARED bool hb_blend_scan(const hb_painter *painter, hb_pixel pixel, const hb_scan_point *source,
+                             float *value) {
   return hb_fits_floats(pixel) && hb_is_amid(painter, source) &&
          hb_blend_at(painter, pixel, hb_box_index(&painter->held, source->voxel), source->fraction,
                      value);
@@ -203,7 +203,7 @@ HB_SHARED bool hb_blend(const hb_painter *painter, hb_pixel pixel, const hb_scan
 HB_SHARED bool hb_paint_blend(const hb_painter *painter, hb_pixel pixel, int64_t index,
                               const hb_scan_point *source) {
   float value = 0;
-  if (hb_on_centre(source) || !hb_blend(painter, pixel, source, &value)) {
+  if (hb_on_centre(source) || !hb_blend_scan(painter, pixel, source, &value)) {
     return false;
   }
   switch (pixel) {
@@ -263,8 +263,9 @@ HB_SHARED double hb_sample_scan(const hb_painter *painter, hb_pixel pixel,
     return hb_pixel_load(painter->scan, pixel, hb_box_index(&painter->held, source->voxel));
   }
   float blend = 0;
-  return hb_blend(painter, pixel, source, &blend) ? blend
-                                                  : hb_sample_anywhere(painter, pixel, *source);
+  return hb_blend_scan(painter, pixel, source, &blend)
+             ? blend
+             : hb_sample_anywhere(painter, pixel, *source);
 }
 
 HB_SELDOM void hb_paint_between(const hb_painter *painter, hb_pixel pixel, int64_t index,
