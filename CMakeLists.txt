@@ -1,6 +1,13 @@
 cmake_minimum_required(VERSION 3.24)
 project(HauberkProject LANGUAGES C CXX)
 
+# Slicer's catalogue builds an extension from the root of its repository.
+if(Slicer_DIR)
+  enable_testing()
+  add_subdirectory(Wrapping/Slicer)
+  return()
+endif()
+
 option(HAUBERK_MODULE "Build the ITK module and the command (needs ITK and VTK)" ON)
 option(HAUBERK_TESTS "Build the tests and the benchmark (needs GoogleTest)" ON)
 
@@ -14,8 +21,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 
-include(Kernels/cmake/Cuda.cmake)
-if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+include(Kernels/cmake/Platform.cmake)
+if(NOT MSVC)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>")
 endif()
 

@@ -1,6 +1,6 @@
 # The ITK module's declaration. Module/itk-module.cmake includes it from where ITK looks.
 itk_module(Hauberk
   DEPENDS ITKCommon ITKDisplacementField ITKMesh ITKThresholding
-  DESCRIPTION "Threshold, deform (3D ChainMail) and mesh scans, on the CPU or a CUDA device."
+  DESCRIPTION "Threshold, mesh and deform scans as soft tissue, on the CPU or a CUDA card."
   EXCLUDE_FROM_DEFAULT
   ENABLE_SHARED)

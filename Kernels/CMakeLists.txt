@@ -6,7 +6,7 @@ option(HAUBERK_SHARED "Build libhauberk as a shared library" ON)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
-include(cmake/Cuda.cmake)
+include(cmake/Platform.cmake)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
@@ -40,7 +40,10 @@ target_include_directories(hauberk_kernels
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(hauberk_kernels PRIVATE
   HB_VERSION="${PROJECT_VERSION}" HB_CUDA=$<BOOL:${HAUBERK_CUDA}>)
-target_link_libraries(hauberk_kernels PRIVATE Threads::Threads)
+target_link_libraries(hauberk_kernels PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(WIN32) # or its files would have the names of the command's
+  set_target_properties(hauberk_kernels PROPERTIES PREFIX lib IMPORT_PREFIX lib)
+endif()
 
 # The Python binding brings its own parse_json().
 if(NOT hauberk_binding_parses_json)
@@ -49,15 +52,19 @@ if(NOT hauberk_binding_parses_json)
   target_link_libraries(hauberk_kernels PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 endif()
 
-# No fused multiply-adds on either device, so that both round alike.
-if(NOT MSVC)
-  target_compile_options(hauberk_kernels PRIVATE
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
-  target_compile_options(hauberk_kernels PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-Werror=return-type>)
+# No fused multiply-adds on any device, so that all round alike. Microsoft's compiler makes none.
+set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math -Werror=return-type)
+if(MSVC)
+  list(TRANSFORM arithmetic PREPEND /clang:)
+else()
   target_link_libraries(hauberk_kernels PRIVATE m)
 endif()
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "MSVC")
+  target_compile_options(hauberk_kernels PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${arithmetic}>")
+endif()
 if(HAUBERK_CUDA)
-  target_compile_options(hauberk_kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+  target_compile_options(hauberk_kernels PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xfatbin=-compress-all>")
   # The elastic model's devices agree to a tolerance, and its kernels are bound by arithmetic.
   list(FILTER cuda_sources EXCLUDE REGEX "/elastic/[^/]*$")
   set_source_files_properties(${cuda_sources} PROPERTIES COMPILE_OPTIONS --fmad=false)
@@ -68,14 +75,24 @@ if(HAUBERK_CUDA)
   target_compile_definitions(hauberk_kernels PRIVATE HB_LEAST_CAPABILITY=${least_capability})
 endif()
 
-# The marching-cubes case table.
-add_executable(hauberk-make-cases surface/generator/make_cases.c)
-target_include_directories(hauberk-make-cases PRIVATE . include)
-set_target_properties(hauberk-make-cases PROPERTIES
-  C_STANDARD 11 RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# The marching-cubes case table, from a program that must run on this machine.
+if(CMAKE_CROSSCOMPILING)
+  find_program(HAUBERK_NATIVE_CC NAMES $ENV{CC_FOR_BUILD} cc REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+  set(make_cases ${CMAKE_CURRENT_BINARY_DIR}/hauberk-make-cases)
+  file(GLOB generator surface/generator/*)
+  add_custom_command(OUTPUT ${make_cases}
+    COMMAND ${HAUBERK_NATIVE_CC} -O1 -I. -Iinclude surface/generator/make_cases.c -o ${make_cases}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DEPENDS ${generator} VERBATIM)
+else()
+  set(make_cases hauberk-make-cases)
+  add_executable(hauberk-make-cases surface/generator/make_cases.c)
+  target_include_directories(hauberk-make-cases PRIVATE . include)
+  set_target_properties(hauberk-make-cases PROPERTIES
+    C_STANDARD 11 RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
 set(case_table ${CMAKE_CURRENT_BINARY_DIR}/generated/surface_cases.inc)
 add_custom_command(OUTPUT ${case_table}
-  COMMAND hauberk-make-cases ${case_table} DEPENDS hauberk-make-cases VERBATIM)
+  COMMAND ${make_cases} ${case_table} DEPENDS ${make_cases} VERBATIM)
 add_custom_target(hauberk-generated DEPENDS ${case_table})
 add_dependencies(hauberk_kernels hauberk-generated)
 
@@ -90,7 +107,7 @@ foreach(preset IN LISTS presets)
 endforeach()
 file(CONFIGURE OUTPUT generated/presets.inc CONTENT "@entries@" @ONLY)
 
-install(TARGETS hauberk_kernels EXPORT HauberkTargets)
+install(TARGETS hauberk_kernels EXPORT HauberkPackage)
 install(DIRECTORY include/hauberk TYPE INCLUDE)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Package.cmake)

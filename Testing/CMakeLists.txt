@@ -15,10 +15,13 @@ else()
   target_link_libraries(hauberk_test_support PRIVATE hauberk_no_osqp)
 endif()
 
-add_test(NAME Install.AnotherProjectBuildsAndRunsTheExamples
-  COMMAND ${CMAKE_COMMAND} -Dfrom=${CMAKE_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/Install/check.cmake)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME Install.AnotherProjectBuildsAndRunsTheExamples COMMAND ${CMAKE_COMMAND}
+    -Dfrom=${CMAKE_BINARY_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/Install/check.cmake)
+endif()
 
 add_subdirectory(Kernels)
+add_subdirectory(System)
 if(HAUBERK_MODULE)
   add_subdirectory(Module)
   add_subdirectory(Benchmarks)

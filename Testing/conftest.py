@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from built import command_path
 
 import hauberk
 
@@ -37,7 +38,7 @@ def command(tmp_path):
     """Runs `hauberk` in the test's own folder, and gives its report."""
 
     def run(*words):
-        line = [ROOT / "build/bin/hauberk", *map(str, words), "--json"]
+        line = [command_path(), *map(str, words), "--json"]
         done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
@@ -50,7 +51,7 @@ def refusal(tmp_path):
     """Runs `hauberk` in the test's own folder, and gives the one line with which it fails."""
 
     def run(*words, code=1):
-        line = [ROOT / "build/bin/hauberk", *map(str, words), "--quiet"]
+        line = [command_path(), *map(str, words), "--quiet"]
         done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
         assert (done.returncode, done.stderr.count("\n")) == (code, 1), done
         return done.stderr

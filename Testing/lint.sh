@@ -31,9 +31,9 @@ tidy() {
   case $1 in
   *.cu) # clang does not take nvcc's flags
     "${tidy[@]}" "$1" -- "${gcc[@]}" -xcuda -std=c++17 --cuda-host-only "--cuda-path=$cuda" \
-      -nocudalib -Wno-unknown-cuda-version -isystem "$cuda/include/cccl" \
+      -nocudalib -Wno-unknown-cuda-version \
       -IKernels -IKernels/include -ITesting -Ibuild/Kernels/generated \
-      -DHB_CUDA=1 -DHAUBERK_CUDA=1 -DHB_LEAST_CAPABILITY=75
+      -DHB_CUDA=1 -DHAUBERK_CUDA=1 -DHB_LEAST_CAPABILITY=60
     ;;
   Wrapping/*.cpp) # not part of the CMake build
     "${tidy[@]}" "$1" -- "${gcc[@]}" -std=c++17 -IKernels -IKernels/include \

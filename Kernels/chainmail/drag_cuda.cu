@@ -8,7 +8,7 @@
 #define RUN (LANES * QUAD / HB_TILE) // in tiles
 
 static __global__ void __launch_bounds__(LANES *HB_TILE)
-    clamp_kernel(const __grid_constant__ hb_clamps work, int runs) {
+    clamp_kernel(const HB_IN_PLACE hb_clamps work, int runs) {
   const hb_lattice &lattice = work.lattice;
   const int row = (int)blockIdx.x / runs;
   const int x = ((int)blockIdx.x % runs * LANES + (int)threadIdx.x) * QUAD;

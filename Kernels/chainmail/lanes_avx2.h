@@ -6,7 +6,7 @@
 
 #include <immintrin.h>
 
-#define HB_LANES HB_TARGET_AVX2 HB_SHARED
+#define HB_LANES HB_TARGET_SIMD HB_SHARED
 
 typedef __m256i hb_ints;
 typedef __m256 hb_floats;
@@ -59,7 +59,7 @@ HB_LANES hb_ints hb_load_elements(const hb_element *from) {
 // The even lanes of one, and the odd lanes of the other.
 HB_LANES hb_ints hb_weave(hb_ints even, hb_ints odd) { return _mm256_blend_epi32(even, odd, 0xaa); }
 
-// Each lane takes the one `step` further on, going round.
+// Each lane takes the next one (`step` 1) or the one before (-1), going round.
 HB_LANES hb_ints hb_rotate(hb_ints a, int step) {
   const hb_ints lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
   return _mm256_permutevar8x32_epi32(a, hb_add(lanes, hb_all(step)));

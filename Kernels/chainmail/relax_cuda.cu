@@ -61,9 +61,9 @@ HB_LANES bool relax_element(const hb_lattice &lattice, const hb_link_table *tabl
 
 template <bool committed>
 static __global__ void __launch_bounds__(THREADS)
-    relax_kernel(const __grid_constant__ hb_lattice lattice,
-                 const hb_link_table *__restrict__ table, const hb_link_table *__restrict__ totals,
-                 const uint8_t *__restrict__ stirred, uint8_t *next_stirred, int colour) {
+    relax_kernel(const HB_IN_PLACE hb_lattice lattice, const hb_link_table *__restrict__ table,
+                 const hb_link_table *__restrict__ totals, const uint8_t *__restrict__ stirred,
+                 uint8_t *next_stirred, int colour) {
   const hb_tile tile = hb_tile_numbered(&lattice, (int)blockIdx.x);
   bool moved = false;
   if (hb_tile_is_awake(&lattice, stirred, &tile)) {

@@ -1,4 +1,4 @@
-// The CPU's work on tiles. tiles_portable.c and tiles_avx2.c each compile it for their lanes.
+// The CPU's work on tiles. tiles_portable.c and tiles_simd.c each compile it for their lanes.
 #ifndef HAUBERK_CHAINMAIL_TILES_H
 #define HAUBERK_CHAINMAIL_TILES_H
 
@@ -16,10 +16,10 @@ typedef struct hb_tile_kernels {
 } hb_tile_kernels;
 
 HB_EXTERN const hb_tile_kernels hb_tiles_portable;
-HB_EXTERN const hb_tile_kernels hb_tiles_avx2;
+HB_EXTERN const hb_tile_kernels hb_tiles_simd;
 
-#if HB_AVX2
-#define HB_TILE_KERNELS(context) (hb_has_avx2(context) ? &hb_tiles_avx2 : &hb_tiles_portable)
+#if HB_AVX2 || HB_NEON
+#define HB_TILE_KERNELS(context) (hb_has_simd(context) ? &hb_tiles_simd : &hb_tiles_portable)
 #else
 #define HB_TILE_KERNELS(context) (&hb_tiles_portable)
 #endif

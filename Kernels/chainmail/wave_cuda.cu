@@ -41,8 +41,8 @@ static __device__ void enqueue(const hb_queue &queue, int round, int item) {
   }
 }
 
-static __global__ void seed_kernel(const __grid_constant__ wave_state state,
-                                   const __grid_constant__ hb_piece piece, unsigned fields) {
+static __global__ void seed_kernel(const HB_IN_PLACE wave_state state,
+                                   const HB_IN_PLACE hb_piece piece, unsigned fields) {
   HB_EACH_ITEM(i, piece.count) {
     const hb_tile tile = hb_tile_holding(&state.lattice, piece.indices[i]);
     for (int f = 0; f < state.wave.count; ++f) {
@@ -235,7 +235,7 @@ HB_LANES void visit_item(const wave_state &state, const hb_link_table *table, in
 
 template <bool Committed>
 static __global__ void __launch_bounds__(WARPS *WARP, 1)
-    wave_kernel(const __grid_constant__ wave_state state) {
+    wave_kernel(const HB_IN_PLACE wave_state state) {
   __shared__ hb_link_table table;
   __shared__ int32_t tiles[WARPS][SHARED_TILE];
   for (unsigned i = threadIdx.x; i < sizeof table / sizeof(int32_t); i += blockDim.x) {
@@ -274,8 +274,8 @@ hb_status hb_run_wave_cuda(hb_chainmail *mail, const hb_wave *wave) {
                                                  arguments, 0, hb_stream(body->context)));
 }
 
-static __global__ void gap_kernel(const __grid_constant__ hb_wave envelopes,
-                                  const __grid_constant__ hb_piece piece, int32_t *gaps) {
+static __global__ void gap_kernel(const HB_IN_PLACE hb_wave envelopes,
+                                  const HB_IN_PLACE hb_piece piece, int32_t *gaps) {
   for (int f = 0; f < envelopes.count; ++f) {
     int32_t least = INT32_MAX;
     HB_EACH_ITEM(i, piece.count) { least = min(least, hb_gap_at(&envelopes.fields[f], &piece, i)); }

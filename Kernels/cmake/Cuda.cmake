@@ -8,14 +8,14 @@ if(NOT DEFINED HAUBERK_CUDA)
 endif()
 option(HAUBERK_CUDA "Build the CUDA kernels" ${hauberk_has_toolkit})
 
-# Machine code for the first card of each generation from Volta on, which its later cards run too,
+# Machine code for the first card of each generation from Pascal on, which its later cards run too,
 # and PTX for generations to come.
 function(hauberk_build_for_every_card)
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code
     OUTPUT_VARIABLE listed COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX MATCHALL "[0-9]+" capabilities "${listed}")
   list(SORT capabilities COMPARE NATURAL)
-  set(next 70)
+  set(next 60)
   foreach(capability IN LISTS capabilities)
     if(capability GREATER_EQUAL next)
       list(APPEND firsts ${capability})
@@ -32,6 +32,7 @@ if(HAUBERK_CUDA)
   if(hauberk_chosen_cards STREQUAL "")
     hauberk_build_for_every_card()
   endif()
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Wno-deprecated-gpu-targets>)
   set(CMAKE_CUDA_STANDARD 17)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 endif()

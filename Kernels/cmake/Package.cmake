@@ -10,5 +10,6 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/HauberkConfig.cmake.in ${config}.cmake 
 write_basic_package_version_file(${config}Version.cmake
   VERSION ${kernels_version} COMPATIBILITY AnyNewerVersion)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Hauberk)
-install(EXPORT HauberkTargets NAMESPACE Hauberk:: DESTINATION ${package_folder})
+install(EXPORT HauberkPackage
+  NAMESPACE Hauberk:: FILE HauberkTargets.cmake DESTINATION ${package_folder})
 install(FILES ${config}.cmake ${config}Version.cmake DESTINATION ${package_folder})

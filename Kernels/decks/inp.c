@@ -1,5 +1,6 @@
 // The input file of CalculiX and Abaqus. A swelling is a thermal expansion, from 0 to 1 degree.
 #include "decks/deck.h"
+#include "math/elementary.h"
 #include "math/vector.h"
 
 #include <math.h>
@@ -60,7 +61,7 @@ static bool write_materials(const hb_deck *deck, hb_text *text) {
     hb_print_real(text, material->density, "\n");
     if (material->swelling != 1) {
       hb_print(text, "*EXPANSION\n");
-      hb_print_real(text, cbrt(material->swelling) - 1, "\n");
+      hb_print_real(text, hb_cbrt(material->swelling) - 1, "\n");
       swells = true;
     }
     hb_print(text, "*SOLID SECTION, ELSET=%s, MATERIAL=%s\n", name, name);

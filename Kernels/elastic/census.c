@@ -1,6 +1,7 @@
 #include "elastic/census.h"
 
 #include "materials/materials.h"
+#include "math/elementary.h"
 #include "tissue/coarse.h"
 #include "tissue/flood.h"
 
@@ -24,7 +25,7 @@ typedef struct counting {
 } counting;
 
 static law with_modulus(law unit, float modulus) {
-  return (law){unit.log_shear + logf(modulus), unit.compliance / modulus};
+  return (law){unit.log_shear + (float)hb_log(modulus), unit.compliance / modulus};
 }
 
 // `within` is in the lattice's elements, from the centre of the one `at`.
@@ -208,7 +209,7 @@ hb_status hb_take_census(const hb_elastic *elastic, hb_contents **contents) {
   for (int number = 1; number <= body->materials->count; ++number) {
     const hb_material *material = &body->materials->list[number - 1];
     work.unit_laws[number] =
-        (law){(float)-log(2 + 2 * material->poisson), (float)(3 - 6 * material->poisson)};
+        (law){(float)-hb_log(2 + 2 * material->poisson), (float)(3 - 6 * material->poisson)};
     work.laws[number] = with_modulus(work.unit_laws[number], (float)material->modulus_kpa);
   }
   HB_TRY(find_joints(&work, body));

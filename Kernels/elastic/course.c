@@ -2,6 +2,7 @@
 
 #include "elastic/fit.h"
 #include "elastic/mesh.h"
+#include "math/elementary.h"
 
 #include <string.h>
 
@@ -135,8 +136,8 @@ hb_affine hb_course_at(const hb_course *course, double share) {
   for (int i = 0; i < 3 && angle != 0; ++i) { // Rodrigues's formula
     for (int j = 0; j < 3; ++j) {
       const double across = i == j ? 0 : course->axis[3 - i - j] * (j == (i + 1) % 3 ? -1 : 1);
-      step.linear[i][j] = cos(angle) * (i == j) + sin(angle) * across +
-                          (1 - cos(angle)) * course->axis[i] * course->axis[j];
+      step.linear[i][j] = hb_cos(angle) * (i == j) + hb_sin(angle) * across +
+                          (1 - hb_cos(angle)) * course->axis[i] * course->axis[j];
     }
     step.offset[i] = course->centre[i] - hb_dot_d(step.linear[i], course->centre);
   }
@@ -172,7 +173,7 @@ hb_course hb_whole_turn(const hb_course *course) {
     const double along = (turn[lead][i] + turn[i][lead]) / 2 - (i == lead) * cosine;
     whole.axis[i] = cosine > 0 ? sines[i] : copysign(1, sines[lead]) * along;
   }
-  whole.radians = atan2(hb_length_d(sines) / 2, cosine);
+  whole.radians = hb_angle(hb_length_d(sines) / 2, cosine);
   if (whole.radians < NO_RADIANS && hb_length_d(course->wound) > FULL_TURN / 2) {
     memcpy(whole.axis, course->wound, sizeof whole.axis); // whole turns show no axis
   }

@@ -1,5 +1,7 @@
 #include "elastic/fit.h"
 
+#include "math/elementary.h"
+
 // The polar decomposition converges quadratically.
 #define POLAR_STEPS 20
 
@@ -63,7 +65,7 @@ hb_affine hb_rigid_fit(const hb_fit *fit) {
   hb_affine turn = covariance(fit, 1, 0);
   for (int step = 0; step < POLAR_STEPS; ++step) {
     const hb_affine inverse = hb_affine_inverse(&turn);
-    const double scale = cbrt(hb_affine_determinant(&turn));
+    const double scale = hb_cbrt(hb_affine_determinant(&turn));
     for (int k = 0; k < 9; ++k) {
       double *entry = &turn.linear[k / 3][k % 3];
       *entry = (*entry / scale + inverse.linear[k % 3][k / 3] * scale) / 2;

@@ -1,6 +1,7 @@
 // Checks the loads that a caller gives, and brings them onto the lattice.
 #include "elastic/model.h"
 #include "mask/match.h"
+#include "math/elementary.h"
 #include "runtime/pixel.h"
 #include "tissue/owners.h"
 #include "tissue/retreat.h"
@@ -32,10 +33,10 @@ static hb_status mean_modulus(const hb_body *body, const hb_volume *moduli, cons
                      "1e-9 to 1e12",
                      value);
     }
-    sum += value != 0 ? log(value) : 0;
+    sum += value != 0 ? hb_log(value) : 0;
     count += value != 0;
   }
-  *mean = count > 0 ? (float)exp(sum / count) : 0;
+  *mean = count > 0 ? (float)hb_exp(sum / count) : 0;
   return HB_OK;
 }
 

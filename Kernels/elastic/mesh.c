@@ -2,6 +2,7 @@
 
 #include "elastic/imprint.h"
 #include "elastic/levels.h"
+#include "math/elementary.h"
 #include "runtime/pixel.h"
 #include "tissue/coarse.h"
 #include "tissue/sizing.h"
@@ -69,7 +70,7 @@ static void set_frame(hb_elastic_mesh *mesh, const hb_blocks *blocks) {
   mesh->of_lattice = *blocks;
   const double first_corner[3] = {-0.5, -0.5, -0.5};
   hb_grid_to_point(&blocks->voxels, first_corner, mesh->origin);
-  mesh->scale = cbrt(hb_affine_determinant(&cells));
+  mesh->scale = hb_cbrt(hb_affine_determinant(&cells));
   mesh->to_frame = scaled(cells, 1 / mesh->scale);
   const hb_affine normals = hb_affine_inverse(&mesh->to_frame);
   const hb_matrix identity = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
@@ -228,7 +229,7 @@ static hb_status gather(hb_elastic *elastic) {
   const hb_status room =
       hb_check_room(body->context, body->memory, ELEMENT_BYTES * (double)count, "settling");
   if (room != HB_OK) {
-    const double size = fabs(mesh->scale) * cbrt((double)count / HB_ELASTIC_ELEMENTS);
+    const double size = fabs(mesh->scale) * hb_cbrt((double)count / HB_ELASTIC_ELEMENTS);
     return HB_FAIL(body->context, room, "%s; use larger elements, such as %.2g mm",
                    hb_context_error(body->context), fmax(size, 2 * fabs(mesh->scale)));
   }

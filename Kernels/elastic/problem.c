@@ -7,6 +7,7 @@
 #include "elastic/conflict.h"
 #include "elastic/loose.h"
 #include "materials/materials.h"
+#include "math/elementary.h"
 #include "tissue/edges.h"
 
 #include <string.h>
@@ -135,7 +136,7 @@ static void describe(const posing *work, int64_t element, float *matter) {
   if (contents->soft == 0 || moves_as_one(work, element)) {
     return;
   }
-  const float shear = expf(contents->log_shear / contents->soft);
+  const float shear = (float)hb_exp(contents->log_shear / contents->soft);
   matter[HB_SHEAR_MODULUS * HB_TABLE_ROWS] = contents->tissue * shear;
   matter[HB_BULK_MODULUS * HB_TABLE_ROWS] =
       contents->tissue * contents->soft / contents->compliance;
@@ -201,7 +202,7 @@ static hb_status check_weight(const posing *work) {
   double loose = 0;
   for (int32_t element = 0; element < mesh->graph.count; ++element) {
     if (mesh->part_kinds[mesh->parts[element]] != HB_HELD_PART) {
-      loose += work->contents[element].tissue * pow(fabs(mesh->scale), 3) / 1000;
+      loose += work->contents[element].tissue * hb_element_ml(mesh);
     }
   }
   if (loose > 0) {

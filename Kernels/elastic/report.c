@@ -53,7 +53,7 @@ hb_status hb_measure_balance(const hb_elastic *elastic, hb_balance *balance) {
       .elements = hb_over_elements(mesh), .holders = mesh->holders, .gradient = mesh->gradient};
   hb_tally volumes;
   HB_TRY(HB_FOLD(body->context, body->memory, hb_weigh_volume, mesh->graph.count, &step, &volumes));
-  balance->volume_change_ml = volumes.sum * pow(fabs(mesh->scale), 3) / 1000;
+  balance->volume_change_ml = volumes.sum * hb_element_ml(mesh);
   balance->least_jacobian = 1 / volumes.most;
   balance->element_count = mesh->graph.count;
   for (int axis = 0; axis < 3; ++axis) {

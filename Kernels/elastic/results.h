@@ -109,7 +109,7 @@ HB_SHARED hb_tally hb_rank_strain(const hb_reading *step, int64_t element) {
   const float *row = step->elements.level.stiffness + hb_table_row(element, HB_FINE_COLUMNS);
   const float stiffness = row[HB_BENDING_STIFFNESS * HB_TABLE_ROWS];
   const float ratio = stiffness > 0 ? stiffness / matter[HB_SHEAR_MODULUS * HB_TABLE_ROWS] : 0;
-  return hb_rank(element, 1 - 1 / (1 + logf(1 + ratio)));
+  return hb_rank(element, 1 - 1 / sqrtf(sqrtf(1 + ratio)));
 }
 
 HB_SHARED double hb_reaction_part(const hb_reading *step, const double place[3],

@@ -91,6 +91,10 @@ typedef struct hb_elastic_mesh {
   void *blocks[HB_MOST_ELASTIC_BLOCKS]; // all of the above
 } hb_elastic_mesh;
 
+static inline double hb_element_ml(const hb_elastic_mesh *mesh) {
+  return fabs(mesh->scale * mesh->scale * mesh->scale) / 1000;
+}
+
 typedef struct hb_elastic {
   hb_model model;
   hb_loading loading;

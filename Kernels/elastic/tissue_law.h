@@ -60,9 +60,7 @@ HB_SHARED void hb_metric_of(const hb_gauss_point *at, hb_metric *metric) {
 
 // Mu J^(-2/3), for the point's eighth of the element. Its energy is half this times the stretch.
 HB_SHARED hb_real hb_point_modulus(const hb_gauss_point *at, const hb_metric *metric, hb_real mu) {
-  hb_real root = metric->of[6] / at->volume;
-  HB_EACH_LANE(lane) { HB_LANE(root, lane) = cbrtf(HB_LANE(root, lane)); }
-  return 0.125F * mu * metric->of[6] * root * root;
+  return 0.125F * mu * metric->of[6] * hb_two_thirds_power(metric->of[6] / at->volume);
 }
 
 // That energy's gradient by the edges.

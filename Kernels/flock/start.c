@@ -1,6 +1,7 @@
 // A flock's first state: its walls, and agents that are given or scattered.
 #include "flock/start.h"
 
+#include "math/elementary.h"
 #include "neighbours/search.h"
 #include "runtime/scan.h"
 
@@ -62,7 +63,7 @@ hb_status hb_start_agents(hb_context *context, const hb_agents *given, const hb_
   const hb_memory where = agents->memory;
   hb_starting step = {.options = *options,
                       .agents = *agents,
-                      .side = options->spacing * cbrt((double)agents->count)};
+                      .side = options->spacing * hb_cbrt((double)agents->count)};
   if (within != NULL) {
     HB_TRY(read_mask(context, within, &step));
   }

@@ -4,6 +4,7 @@
 #include "elastic/model.h"
 #include "job/deck_sets.h"
 #include "materials/materials.h"
+#include "math/elementary.h"
 #include "outputs/model_cells.h"
 #include "tissue/retreat.h"
 
@@ -29,7 +30,7 @@ static hb_deck_material matter_of(const hb_elastic_mesh *mesh, int64_t cell,
 // Swellings have finer bins, as a small one moves much.
 static int64_t key_of(const hb_deck_material *matter) {
   return hb_bin_of(matter->shear) << 45 | hb_bin_of(matter->bulk) << 30 |
-         hb_bin_of(matter->density) << 15 | hb_bin_of(pow(matter->swelling, 8));
+         hb_bin_of(matter->density) << 15 | hb_bin_of(hb_exp(8 * hb_log(matter->swelling)));
 }
 
 static hb_status add_cells(const hb_elastic *elastic, const hb_model_mesh *mesh, int64_t *places,

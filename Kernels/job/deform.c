@@ -3,6 +3,7 @@
 #include "hauberk/strain.h"
 #include "job/options.h"
 #include "job/pulls.h"
+#include "math/elementary.h"
 #include "tissue/body.h"
 #include "tissue/sizing.h"
 
@@ -96,7 +97,7 @@ static hb_status warn_of_overlap(hb_body *body) {
     hb_warn(context,
             "parts of the tissue overlap by %.*f mL: they pass through each other where no link "
             "joins them, and images show only one of them there",
-            (int)fmax(2 - floor(log10(overlap_ml)), 0), overlap_ml);
+            HB_MAX(hb_places_for_three_digits(overlap_ml), 0), overlap_ml);
   }
   return HB_OK;
 }

@@ -3,15 +3,12 @@
 // Eight voxels at a time pass through one word, which takes the processor to be little-endian.
 #include "mask/bits.h"
 
+#include "runtime/flags.h"
 #include "runtime/parallel.h"
 #include "threshold/paths.h"
 
 #include <math.h>
 #include <string.h>
-
-#if HB_AVX2
-#include <immintrin.h>
-#endif
 
 // Voxels are thresholded into this many bytes on the stack, and packed from there.
 #define BATCH_VOXELS 1024
@@ -20,7 +17,7 @@ typedef struct bits_pass {
   hb_bits bits;
   uint8_t *voxels;
   hb_threshold_rule rule;
-  bool avx2;
+  bool simd;
   uint8_t paint;
 } bits_pass;
 
@@ -32,31 +29,17 @@ hb_status hb_bits_scratch(hb_context *context, int64_t width, int64_t height, in
   return HB_OK;
 }
 
-// Each flag is a byte of all ones or all zeros.
 static void pack_flags(const uint8_t *flags, int64_t count, uint64_t *words) {
   for (int64_t word = 0; word < count; ++word) {
-    words[word] = 0;
-    for (int byte = 0; byte < 8; ++byte, flags += 8) {
-      uint64_t eight;
-      memcpy(&eight, flags, sizeof eight);
-      // Flag n keeps its bit n, and the product adds all eight into the top byte.
-      words[word] |= ((eight & 0x8040201008040201U) * 0x0101010101010101U) >> 56 << (8 * byte);
-    }
+    words[word] = hb_pack_portable(flags + 64 * word);
   }
 }
 
-#if HB_AVX2
-HB_TARGET_AVX2 static void pack_flags_avx2(const uint8_t *flags, int64_t count, uint64_t *words) {
-  const __m256i *halves = (const __m256i *)flags;
+HB_TARGET_SIMD static void pack_flags_simd(const uint8_t *flags, int64_t count, uint64_t *words) {
   for (int64_t word = 0; word < count; ++word) {
-    const uint32_t low = (uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256(halves++));
-    const uint32_t high = (uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256(halves++));
-    words[word] = low | (uint64_t)high << 32;
+    words[word] = hb_pack_simd(flags + 64 * word);
   }
 }
-#else
-#define pack_flags_avx2 pack_flags
-#endif
 
 static void pack_task(void *data, int64_t begin, int64_t end, int worker) {
   (void)worker;
@@ -69,11 +52,11 @@ static void pack_task(void *data, int64_t begin, int64_t end, int worker) {
     words[pass->bits.row_words - 1] = 0;
     for (int64_t x = 0; x < width; x += BATCH_VOXELS) {
       const int64_t count = HB_MIN(BATCH_VOXELS, width - x);
-      hb_threshold_span(&pass->rule, pass->avx2, pass->voxels + (row * width + x) * pixel_size,
+      hb_threshold_span(&pass->rule, pass->simd, pass->voxels + (row * width + x) * pixel_size,
                         flags, count);
       memset(flags + count, 0, 64);
-      if (pass->avx2) {
-        pack_flags_avx2(flags, hb_divide_up(count, 64), words + x / 64);
+      if (pass->simd) {
+        pack_flags_simd(flags, hb_divide_up(count, 64), words + x / 64);
       } else {
         pack_flags(flags, hb_divide_up(count, 64), words + x / 64);
       }
@@ -87,7 +70,7 @@ hb_status hb_bits_within(hb_context *context, const hb_volume *volume, double lo
   HB_TRY(hb_bits_scratch(context, size[0], size[1], size[2], bits));
   const hb_interval interval = hb_interval_of_reals(volume->pixel, lower, upper);
   bits_pass pass = {*bits, volume->data, hb_threshold_rule_of(interval, 1, UINT8_MAX, 0),
-                    hb_has_avx2(context), 0};
+                    hb_has_simd(context), 0};
   // Reading faults in no pages, so shorter turns cost nothing and share the work more evenly.
   return hb_parallel(context, size[1] * size[2], hb_rows_in_turn(8 * size[0]), pack_task, &pass);
 }

@@ -8,6 +8,7 @@
 #include "mask/middles.h"
 
 #include "mask/peel.h"
+#include "math/elementary.h"
 #include "math/geometry.h"
 
 #include <math.h>
@@ -49,7 +50,7 @@ static void make_window(walls *work, double depth_limit) {
     work->touching = work->neighbours;
     HB_EACH_VOXEL(at, window) {
       const int apart = HB_MAX(HB_MAX(abs(at[0]), abs(at[1])), abs(at[2]));
-      const double mm = hypot(hypot(at[0] * steps[0], at[1] * steps[1]), at[2] * steps[2]);
+      const double mm = hb_hypot(at[0] * steps[0], at[1] * steps[1], at[2] * steps[2]);
       if (wide ? apart > 1 && mm <= radius : apart == 1) {
         work->window[work->neighbours++] =
             (neighbour){at[0] + at[1] * work->crop.stride[1] + at[2] * work->crop.stride[2],

@@ -212,13 +212,13 @@ void hb_pieces_keep(const hb_context *context, const hb_pieces *pieces, int64_t 
   hb_parallel_quietly(context, size[1] * size[2], hb_rows_in_turn(size[0]), keep_rows, &pass);
 }
 
-void hb_pieces_keep_light(const hb_bits *slice, const uint64_t *weighed, int64_t most, bool avx2,
+void hb_pieces_keep_light(const hb_bits *slice, const uint64_t *weighed, int64_t most, bool simd,
                           int64_t *workspace) {
   const int64_t rows = slice->size[1];
   hb_pieces pieces = {*slice, weighed, workspace, workspace + rows + 1, 0};
-  (avx2 ? count_rows_avx2 : count_rows_portable)(&pieces, 0, rows, 0);
+  (simd ? count_rows_simd : count_rows_portable)(&pieces, 0, rows, 0);
   const int64_t count = number_runs(&pieces, rows);
-  (avx2 ? join_slab_avx2 : join_slab_portable)(&pieces, 0, 1, 0);
+  (simd ? join_slab_simd : join_slab_portable)(&pieces, 0, 1, 0);
   spread_weights(&pieces, count);
   keep_pass pass = {&pieces, 0, most};
   keep_rows(&pass, 0, rows, 0);

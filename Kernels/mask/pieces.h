@@ -34,7 +34,7 @@ HB_EXTERN void hb_pieces_keep(const hb_context *context, const hb_pieces *pieces
 // Leaves in one slice only its pieces that weigh up to `most`, on the calling thread. `workspace`
 // has hb_pieces_workspace() entries.
 HB_EXTERN void hb_pieces_keep_light(const hb_bits *slice, const uint64_t *weighed, int64_t most,
-                                    bool avx2, int64_t *workspace);
+                                    bool simd, int64_t *workspace);
 
 static inline int64_t hb_pieces_workspace(const hb_bits *slice) {
   return slice->size[1] + 1 + slice->size[1] * hb_divide_up(slice->size[0], 2);

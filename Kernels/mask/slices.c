@@ -3,6 +3,7 @@
 
 #include "mask/crop.h"
 #include "mask/pieces.h"
+#include "math/elementary.h"
 #include "math/geometry.h"
 #include "runtime/parallel.h"
 
@@ -28,7 +29,7 @@ typedef struct slice_pass {
   int64_t *half_widths; // of the disc, in each row from its centre outwards
   int64_t least_table;  // in voxels; 0 where none is looked for
   bool rows_go_sideways;
-  bool avx2;
+  bool simd;
 } slice_pass;
 
 HB_SHARED uint64_t *worker_slice(const slice_pass *pass, int worker, int role) {
@@ -127,7 +128,7 @@ HB_SHARED void drop_table(const slice_pass *pass, int worker, const uint64_t *co
   for (int64_t i = 0; i < words; ++i) {
     holes.words[i] = body[i] & ~core[i];
   }
-  hb_pieces_keep_light(&holes, beyond, pass->least_table - 1, pass->avx2,
+  hb_pieces_keep_light(&holes, beyond, pass->least_table - 1, pass->simd,
                        pass->workspaces + worker * hb_pieces_workspace(&holes));
   for (int64_t i = 0; i < words; ++i) {
     holes.words[i] ^= body[i] & ~core[i];
@@ -149,7 +150,7 @@ HB_SHARED void clean_slices(void *data, int64_t begin, int64_t end, int worker) 
 
     // Holes are the pieces of air that hold none of the frame.
     memcpy(slice.words, air, (size_t)words * sizeof *air);
-    hb_pieces_keep_light(&slice, hb_bits_slice(&pass->shared, FRAME).words, 0, pass->avx2,
+    hb_pieces_keep_light(&slice, hb_bits_slice(&pass->shared, FRAME).words, 0, pass->simd,
                          pass->workspaces + worker * hb_pieces_workspace(&slice));
     for (int64_t i = 0; i < words; ++i) {
       air[i] ^= slice.words[i];
@@ -201,7 +202,7 @@ int hb_axial_axis(const hb_grid *grid) {
   double best_cosine = 0;
   for (int axis = 2; axis >= 0; --axis) {
     const double *normal = to_index.linear[axis];
-    const double cosine = fabs(normal[2]) / hypot(hypot(normal[0], normal[1]), normal[2]);
+    const double cosine = fabs(normal[2]) / hb_hypot(normal[0], normal[1], normal[2]);
     if (cosine > best_cosine) {
       best = axis;
       best_cosine = cosine;
@@ -226,7 +227,7 @@ hb_status hb_clean_slices(hb_context *context, const hb_grid *grid, int axial, d
   slice_pass pass = {.bits = *bits,
                      .least_table = drops_table ? (int64_t)fmax(table, 1) : 0,
                      .rows_go_sideways = axes.sideways == 0,
-                     .avx2 = hb_has_avx2(context)};
+                     .simd = hb_has_simd(context)};
   const int64_t *size = bits->size;
   const int64_t workers = hb_context_threads(context);
   HB_TRY(hb_bits_scratch(context, size[0], size[1], size[2], core));

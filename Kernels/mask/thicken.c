@@ -1,6 +1,7 @@
 // Giving a mask a least wall: a ball of that width is laid round the middle of all that is thinner.
 #include "mask/mend.h"
 #include "mask/middles.h"
+#include "math/elementary.h"
 #include "math/geometry.h"
 #include "runtime/pixel.h"
 
@@ -117,7 +118,7 @@ static hb_status thicken_field(hb_context *context, const hb_volume *mask, doubl
   pass.slope = typical_slope(&pass, steps);
   // Triangles are chords of the ball, so it is made larger by what they cut off.
   const double coarsest = fmax(fmax(steps[0], steps[1]), steps[2]);
-  pass.radius = fmin(hypot(wall_mm / 2, coarsest / 2), wall_mm / 2 * sqrt(2));
+  pass.radius = fmin(hb_hypot(wall_mm / 2, coarsest / 2, 0), wall_mm / 2 * sqrt(2));
   pass.limit = pass.radius + 2 * coarsest;
   hb_ruler_of_mm(steps, pass.limit, 0, &ruler);
   HB_TRY(hb_measure_distances(context, &work.crop, work.crop.inside, true, &ruler, work.distances));

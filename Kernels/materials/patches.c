@@ -1,6 +1,7 @@
 // Averages a CT over patches.
 #include "mask/kind.h"
 #include "materials/bone.h"
+#include "math/elementary.h"
 #include "runtime/parallel.h"
 #include "runtime/pixel.h"
 
@@ -112,7 +113,7 @@ static void list_neighbours(hb_patches *patches) {
       for (int axis = 0; axis < 3; ++axis) {
         patches->offsets[neighbour] += step[axis] * patches->stride[axis];
         patches->offsets_mm[neighbour] =
-            hypot(patches->offsets_mm[neighbour], step[axis] * patches->side_mm[axis]);
+            hb_hypot(patches->offsets_mm[neighbour], step[axis] * patches->side_mm[axis], 0);
       }
     }
   }

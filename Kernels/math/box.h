@@ -111,7 +111,7 @@ HB_SHARED void hb_box_voxel(const hb_box *box, int64_t number, int voxel[3]) {
 #include "runtime/launch.cuh"
 
 #define HB_DEFINE_PASS(name, Work)                                                                 \
-  static __global__ void name##_kernel(const __grid_constant__ Work work, hb_box box) {            \
+  static __global__ void name##_kernel(const HB_IN_PLACE Work work, hb_box box) {                  \
     HB_EACH_ITEM(number, hb_box_voxels(&box)) {                                                    \
       int voxel[3];                                                                                \
       hb_box_voxel(&box, number, voxel);                                                           \

@@ -1,5 +1,6 @@
 #include "math/geometry.h"
 
+#include "math/elementary.h"
 #include "runtime/call.h"
 
 #include <inttypes.h>
@@ -123,6 +124,6 @@ hb_status hb_grid_check(hb_context *context, const hb_grid *grid) {
 void hb_grid_steps(const hb_grid *grid, double steps[3]) {
   for (int axis = 0; axis < 3; ++axis) {
     const double *column = grid->direction + axis;
-    steps[axis] = grid->spacing[axis] * hypot(hypot(column[0], column[3]), column[6]);
+    steps[axis] = grid->spacing[axis] * hb_hypot(column[0], column[3], column[6]);
   }
 }

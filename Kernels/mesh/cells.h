@@ -33,21 +33,6 @@ typedef struct hb_cells {
   int32_t *slots;
 } hb_cells;
 
-// Gives the bits from before.
-HB_SHARED int32_t hb_set_bits(int32_t *shared, int32_t bits) {
-  const int32_t seen = hb_peek(shared);
-  if ((seen & bits) == bits) {
-    return seen;
-  }
-#if defined(__CUDA_ARCH__)
-  return atomicOr(shared, bits);
-#elif defined(_MSC_VER)
-  return _InterlockedOr((long *)shared, bits);
-#else
-  return __atomic_fetch_or(shared, bits, __ATOMIC_RELAXED);
-#endif
-}
-
 HB_SHARED uint32_t hb_cell_stride(int axis) {
   return axis == 0 ? 1 : axis == 1 ? 0x9E3779B1U : 0x85EBCA6BU;
 }

@@ -202,9 +202,10 @@ static void save_fixed_triangles(void *data, int64_t which, int64_t next, int wo
 }
 
 static int larger_first(const void *left, const void *right) {
-  const int64_t a = (*(hb_shrinking_part *const *)left)->part.triangle_count;
-  const int64_t b = (*(hb_shrinking_part *const *)right)->part.triangle_count;
-  return (a < b) - (a > b);
+  const hb_shrinking_part *a = *(hb_shrinking_part *const *)left;
+  const hb_shrinking_part *b = *(hb_shrinking_part *const *)right;
+  const int64_t more = a->part.triangle_count - b->part.triangle_count;
+  return more != 0 ? (more < 0) - (more > 0) : (a > b) - (a < b);
 }
 
 hb_status hb_make_fans(hb_context *context, const hb_draft *draft, const hb_fan_options *options,

@@ -65,7 +65,7 @@ typedef struct hb_shift {
 HB_SHARED hb_shift hb_sum_round(const hb_rings *rings, const hb_shift *values, int64_t point) {
   const int32_t end = rings->first[point + 1];
   hb_shift total = {{0, 0, 0, 0}};
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if HB_GNU && !defined(__CUDACC__)
   // A core cannot foresee the rings' lengths, so it takes whole batches, and gives the points
   // beyond the ring no weight. The result has the same bits as the plain form's.
   typedef float lanes __attribute__((vector_size(sizeof(hb_shift)), may_alias));

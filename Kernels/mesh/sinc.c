@@ -1,8 +1,9 @@
 #include "mesh/sinc.h"
 
+#include "math/elementary.h"
+
 #include <math.h>
 
-static const double pi = 3.14159265358979323846;
 static const double least_pass_gain = 0.999;
 
 // The terms left out move a point by at most about this share of an edge.
@@ -15,12 +16,12 @@ typedef struct series {
 } series;
 
 static series low_pass(int degree, double cut_off) {
-  series made = {degree, {cut_off / pi}};
+  series made = {degree, {cut_off / HB_PI}};
   for (int i = 1; i <= degree; ++i) {
-    const double turn = pi * i / (degree + 1);
-    const double nuttall =
-        0.355768 + 0.487396 * cos(turn) + 0.144232 * cos(2 * turn) + 0.012604 * cos(3 * turn);
-    made.terms[i] = nuttall * 2 * sin(i * cut_off) / (i * pi);
+    const double turn = HB_PI * i / (degree + 1);
+    const double nuttall = 0.355768 + 0.487396 * hb_cos(turn) + 0.144232 * hb_cos(2 * turn) +
+                           0.012604 * hb_cos(3 * turn);
+    made.terms[i] = nuttall * 2 * hb_sin(i * cut_off) / (i * HB_PI);
   }
   return made;
 }
@@ -41,8 +42,8 @@ static double gain_at(const series *filter, double at) {
 // ripples by less than the margin.
 static series filter_for(int degree, double pass_band) {
   const double edge = 1 - pass_band / 2;
-  double low = acos(edge);
-  double high = low + 4 * pi / (degree + 1);
+  double low = hb_angle(sqrt((1 - edge) * (1 + edge)), edge);
+  double high = low + 4 * HB_PI / (degree + 1);
   for (int halving = 0; halving < 14; ++halving) {
     const double middle = (low + high) / 2;
     const series tried = low_pass(degree, middle);
@@ -52,10 +53,10 @@ static series filter_for(int degree, double pass_band) {
 }
 
 hb_sinc hb_design_sinc(double factor) {
-  const series filter = filter_for((int)(20 + 40 * factor), pow(10, -4 * factor));
+  const series filter = filter_for((int)(20 + 40 * factor), hb_exp(-4 * factor * hb_log(10)));
   hb_sinc sinc = {gain_at(&filter, 1), filter.degree, {0}};
   for (int node = 0; node < filter.degree; ++node) { // interpolates g at Chebyshev's nodes
-    const double at = cos(pi * (node + 0.5) / filter.degree);
+    const double at = hb_cos(HB_PI * (node + 0.5) / filter.degree);
     const double mean = (3 * at + 1) / 4;
     const double value = (gain_at(&filter, (1 + mean) / 2) - sinc.gain) / (mean - 1);
     double polynomial = 1;

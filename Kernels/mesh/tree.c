@@ -19,7 +19,7 @@ typedef struct node {
 struct hb_tree {
   node *levels[MOST_LEVELS]; // from the leaves up
   int level_count;
-  bool avx2;
+  bool simd;
   int32_t leaf_count;
   int32_t changes;
   int32_t *items;  // the first of each leaf
@@ -161,7 +161,7 @@ hb_status hb_renew_tree(hb_context *context, hb_fans *fans) {
     return HB_OK;
   }
   hb_tree *tree = fans->tree;
-  tree->avx2 = hb_has_avx2(context);
+  tree->simd = hb_has_simd(context);
   tree->changes = 0;
   tree->leaf_count = list_items(fans, NULL);
   HB_SCRATCH(context, host, tree->items, tree->leaf_count);
@@ -317,12 +317,12 @@ HB_SHARED int32_t find_clash(const hb_fans *fans, const hb_patch *patch, bool pr
   return found;
 }
 
-HB_TARGET_AVX2 static int32_t find_clash_avx2(const hb_fans *fans, const hb_patch *patch,
+HB_TARGET_SIMD static int32_t find_clash_simd(const hb_fans *fans, const hb_patch *patch,
                                               bool proposal) {
   return find_clash(fans, patch, proposal);
 }
 
 int32_t hb_find_clash(const hb_fans *fans, const hb_patch *patch, bool proposal) {
-  return fans->tree->avx2 ? find_clash_avx2(fans, patch, proposal)
+  return fans->tree->simd ? find_clash_simd(fans, patch, proposal)
                           : find_clash(fans, patch, proposal);
 }

@@ -6,10 +6,25 @@
 
 static const int run_triangles = 32 * 16;
 
+static __device__ unsigned lanes_on(int32_t shell) {
+#if __CUDA_ARCH__ >= 700
+  return __match_any_sync(~0U, shell);
+#else
+  unsigned peers = 0;
+  for (unsigned left = ~0U; left != 0;) {
+    const bool same = shell == __shfl_sync(~0U, shell, __ffs((int)left) - 1);
+    const unsigned group = __ballot_sync(~0U, same);
+    peers = same ? group : peers;
+    left &= ~group;
+  }
+  return peers;
+#endif
+}
+
 // The lanes that are on one shell add their sums in a tree, and the first hands them in.
 static __device__ void hand_in_pooled(hb_shell *list, int32_t shell, uint64_t sums[HB_SHELL_SUMS]) {
   const unsigned lane = threadIdx.x % 32;
-  const unsigned peers = __match_any_sync(~0U, shell);
+  const unsigned peers = lanes_on(shell);
   const unsigned place = __popc(peers & ((1U << lane) - 1));
   unsigned above = shell >= 0 ? peers & ~1U << lane : 0;
   for (unsigned stride = 1; __any_sync(~0U, above != 0); stride *= 2) {
@@ -26,7 +41,7 @@ static __device__ void hand_in_pooled(hb_shell *list, int32_t shell, uint64_t su
   }
 }
 
-static __global__ void measure_runs(const __grid_constant__ hb_measuring work, int64_t lanes) {
+static __global__ void measure_runs(const HB_IN_PLACE hb_measuring work, int64_t lanes) {
   hb_shell *list = work.shells.list;
   HB_EACH_ITEM(lane, lanes) {
     uint64_t held[HB_SHELL_SUMS] = {0};

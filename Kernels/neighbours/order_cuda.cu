@@ -100,7 +100,7 @@ __device__ uint32_t place_in(const hb_bounds &extent, const double origin[3], co
   return (fraction < 0 ? middle - size : middle + size) >> (32 - bits);
 }
 
-__global__ void __launch_bounds__(level_threads) measure_nodes(const __grid_constant__ level job) {
+__global__ void __launch_bounds__(level_threads) measure_nodes(const HB_IN_PLACE level job) {
   const int32_t begin = static_cast<int32_t>(blockIdx.x) * block;
   hb_bounds extent = hb_no_bounds();
 #pragma unroll
@@ -117,7 +117,7 @@ __global__ void __launch_bounds__(level_threads) measure_nodes(const __grid_cons
   }
 }
 
-__global__ void make_keys(const __grid_constant__ level job) {
+__global__ void make_keys(const HB_IN_PLACE level job) {
   HB_EACH_ITEM(item, job.points.count) {
     const auto place = static_cast<int32_t>(item);
     const int32_t *order = job.first ? nullptr : job.pairs.values;
@@ -165,8 +165,8 @@ __device__ uint32_t sort_runs(uint32_t key, unsigned span) {
 }
 
 __global__ void __launch_bounds__(block)
-    finish_subtrees(const __grid_constant__ hb_points points, const int32_t *order,
-                    const __grid_constant__ hb_cloud cloud) {
+    finish_subtrees(const HB_IN_PLACE hb_points points, const int32_t *order,
+                    const HB_IN_PLACE hb_cloud cloud) {
   __shared__ site sites[block];
   const auto place = static_cast<int32_t>(blockIdx.x * blockDim.x + threadIdx.x);
   site point = site_at(points, order, place);

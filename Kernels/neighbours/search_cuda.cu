@@ -31,7 +31,7 @@ __device__ hb_ranks shared_ranks(int count, unsigned first, int stride) {
 }
 
 __global__ void __launch_bounds__(HB_LEAF)
-    search_together(const __grid_constant__ hb_search search, unsigned first_block) {
+    search_together(const HB_IN_PLACE hb_search search, unsigned first_block) {
   __shared__ __align__(16) double leaf_at[3][HB_LEAF];
   __shared__ int32_t leaf_indices[HB_LEAF];
   const hb_cloud staged = {{leaf_at[0], leaf_at[1], leaf_at[2]}, leaf_indices, HB_LEAF, 1};
@@ -104,7 +104,7 @@ __device__ void sort(hb_ranks pile, int count) {
 }
 
 __global__ void __launch_bounds__(HB_LEAF)
-    search_singly(const __grid_constant__ hb_search search, unsigned first_block, int capacity) {
+    search_singly(const HB_IN_PLACE hb_search search, unsigned first_block, int capacity) {
   const hb_cloud &cloud = search.tree.cloud;
   const unsigned lane = threadIdx.x;
   const int k = search.found.k;

@@ -3,7 +3,7 @@
 #include "runtime/launch.cuh"
 
 template <bool Corners>
-static __global__ void carry_points(const __grid_constant__ hb_carrier carrier, int64_t count,
+static __global__ void carry_points(const HB_IN_PLACE hb_carrier carrier, int64_t count,
                                     int32_t *met) {
   bool found = false;
   HB_EACH_ITEM(number, count) { found |= hb_carry_point(&carrier, Corners, number); }

@@ -4,10 +4,7 @@
 
 #include "outputs/mould.h"
 #include "outputs/sieve.h"
-
-#if defined(_MSC_VER) && !defined(__CUDACC__)
-#include <intrin.h>
-#endif
+#include "runtime/atomic.h"
 
 // A hexahedron's tissue, where it was scanned.
 typedef struct hb_solid {
@@ -17,23 +14,6 @@ typedef struct hb_solid {
   unsigned octants; // the vertices whose octants are drawn
   hb_sieve sieve;
 } hb_solid;
-
-HB_SHARED void hb_claim_voxel(hb_claim *voxel, hb_claim claim) {
-#if defined(__CUDA_ARCH__)
-  atomicMax((unsigned long long *)voxel, claim);
-#elif defined(_MSC_VER)
-  hb_claim seen = HB_UNCLAIMED;
-  while (seen < claim) {
-    const __int64 expected = (__int64)seen;
-    seen = (hb_claim)_InterlockedCompareExchange64((__int64 *)voxel, (__int64)claim, expected);
-  }
-#else
-  hb_claim seen = __atomic_load_n(voxel, __ATOMIC_RELAXED);
-  while (seen < claim && !__atomic_compare_exchange_n(voxel, &seen, claim, true, __ATOMIC_RELAXED,
-                                                      __ATOMIC_RELAXED)) {
-  }
-#endif
-}
 
 HB_SHARED hb_claim hb_claim_of(const int parts[3]) {
   return (hb_claim)parts[0] | (hb_claim)parts[1] << HB_CLAIM_BITS |
@@ -98,7 +78,7 @@ HB_SHARED void hb_cast_singly(const hb_raster *raster, const hb_setting *setting
     if (verdict == HB_FOUND && hb_is_drawn(raster, solid, s, voxel)) {
       int parts[3];
       hb_way_back(mould, setting, raster->fraction_bits, place, s, parts);
-      hb_claim_voxel(hb_claim_at(raster, voxel), rank | hb_claim_of(parts));
+      hb_raise_wide_to(hb_claim_at(raster, voxel), rank | hb_claim_of(parts));
     }
   }
 }

@@ -58,5 +58,5 @@ HB_DEFINE_VECTORISED(cast)
 void hb_cast_in_lanes(const hb_raster *raster, const hb_setting *setting, const hb_solid *solid,
                       const hb_mould *mould, const hb_box *box, hb_claim rank) {
   casting work = {raster, setting, solid, mould, box, rank};
-  (raster->has_avx2 ? cast_avx2 : cast_portable)(&work, 0, hb_box_voxels(box), 0);
+  (raster->has_simd ? cast_simd : cast_portable)(&work, 0, hb_box_voxels(box), 0);
 }

@@ -112,7 +112,7 @@ typedef struct hb_claim_queue {
 
 HB_SHARED void hb_make_claims(hb_claim_queue *queue) {
   for (int item = 0; item < queue->count; ++item) {
-    hb_claim_voxel(queue->voxels[item], queue->claims[item]);
+    hb_raise_wide_to(queue->voxels[item], queue->claims[item]);
   }
   queue->count = 0;
 }

@@ -14,7 +14,7 @@ template <hb_pixel Pixel> static __device__ hb_pixel pixel_of(const hb_painter &
 // A warp for each row, which it takes a stir at a time.
 template <hb_pixel Pixel>
 static __global__ void __launch_bounds__(PAINTING_THREADS, 12)
-    paint_tissue(const __grid_constant__ hb_painter painter, const __grid_constant__ hb_box stirs) {
+    paint_tissue(const HB_IN_PLACE hb_painter painter, const HB_IN_PLACE hb_box stirs) {
   const int64_t row = ((int64_t)blockIdx.x * PAINTING_THREADS + threadIdx.x) / HB_WARP;
   if (row >= hb_box_rows(&stirs)) {
     return;
@@ -44,7 +44,7 @@ static __global__ void __launch_bounds__(PAINTING_THREADS, 12)
 // A thread looks around each stir. Its warp then shares out the voxels that they all found.
 template <hb_pixel Pixel>
 static __global__ void __launch_bounds__(PAINTING_THREADS, 7)
-    paint_fringe(const __grid_constant__ hb_painter painter, const __grid_constant__ hb_box stirs) {
+    paint_fringe(const HB_IN_PLACE hb_painter painter, const HB_IN_PLACE hb_box stirs) {
   const int64_t number = (int64_t)blockIdx.x * PAINTING_THREADS + threadIdx.x;
   __shared__ struct {
     int stir[3];

@@ -35,7 +35,7 @@ typedef struct hb_patch_bounds {
 typedef struct hb_raster {
   hb_shape shape;
   hb_memory where;
-  bool has_avx2;
+  bool has_simd;
   hb_affine to_grid;              // from the lattice's indices
   hb_affine to_lattice;           // from the grid's
   hb_matrix steps;                // row a: a step along the lattice's axis a, in voxels

@@ -88,7 +88,7 @@ hb_status hb_raster_plan(hb_context *context, const hb_body *body, const hb_grid
                          const int margin[3], hb_raster *raster) {
   *raster = (hb_raster){.shape = hb_body_shape(body),
                         .where = hb_body_memory(body),
-                        .has_avx2 = hb_has_avx2(context)};
+                        .has_simd = hb_has_simd(context)};
   for (int axis = 0; axis < 3; ++axis) {
     if (grid->size[axis] > LONGEST_SIDE) {
       return HB_FAIL(context, HB_ERROR_DATA, "the grid has over %d voxels along %c", LONGEST_SIDE,

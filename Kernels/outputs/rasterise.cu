@@ -33,7 +33,7 @@ static __device__ void widen_by_quad(const hb_lattice &lattice, int64_t index,
 }
 
 template <bool Corners>
-static __global__ void survey_tiles(const __grid_constant__ hb_shape shape, hb_offset_range *ranges,
+static __global__ void survey_tiles(const HB_IN_PLACE hb_shape shape, hb_offset_range *ranges,
                                     hb_survey *survey) {
   if (blockIdx.x == 0 && threadIdx.x == 0) {
     *survey = hb_empty_survey();
@@ -73,7 +73,7 @@ static __global__ void survey_tiles(const __grid_constant__ hb_shape shape, hb_o
   }
 }
 
-static __global__ void survey_patches(const __grid_constant__ hb_raster raster,
+static __global__ void survey_patches(const HB_IN_PLACE hb_raster raster,
                                       const hb_offset_range *ranges, hb_survey *survey) {
   const hb_box patches = hb_box_of(raster.patches);
   hb_survey own = hb_empty_survey();
@@ -182,7 +182,7 @@ static __device__ void draw_elements(const hb_raster &raster, const hb_box &clip
 // Few patches reach any one slab. So a block looks at several, which lie far apart.
 template <auto draw>
 static __global__ void __launch_bounds__(DRAWING_THREADS, DRAWING_BLOCKS)
-    draw_patches(const __grid_constant__ hb_raster raster, const __grid_constant__ hb_box clip) {
+    draw_patches(const HB_IN_PLACE hb_raster raster, const HB_IN_PLACE hb_box clip) {
   const hb_box patches = hb_box_of(raster.patches);
   const int64_t own = blockIdx.x + (int64_t)gridDim.x * hb_lane();
   const bool reaches = own < hb_box_voxels(&patches) && hb_patch_reaches(&raster, own, &clip);

@@ -9,16 +9,6 @@
 #include <float.h>
 #include <math.h>
 
-// In place of HB_SHARED, for long code that the host would otherwise compile again at each of its
-// uses. On the card, a call costs more than it saves.
-#if defined(__CUDACC__)
-#define HB_SELDOM HB_SHARED
-#elif defined(_MSC_VER)
-#define HB_SELDOM static __declspec(noinline)
-#else
-#define HB_SELDOM static __attribute__((noinline, unused))
-#endif
-
 typedef struct hb_painter {
   hb_raster raster; // its margin is the widest fringe
   const void *scan;

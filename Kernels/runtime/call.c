@@ -6,7 +6,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 hb_status hb_fail_as_forked(hb_context *context) {
   return HB_FAIL(context, HB_ERROR_ARGUMENT,
@@ -130,10 +129,4 @@ hb_status hb_load_options(hb_context *context, void *options, const void *given)
   }
   memcpy((size_t *)options + 1, (const size_t *)given + 1, size - sizeof(size_t));
   return HB_OK;
-}
-
-double hb_now_ms(void) {
-  struct timespec now;
-  (void)timespec_get(&now, TIME_UTC);
-  return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
 }

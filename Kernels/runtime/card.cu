@@ -16,23 +16,41 @@ int hb_cuda_count(void) {
   return count;
 }
 
+bool hb_cuda_accepts_driver(int version, char *reason, size_t size) {
+  if (version == 0) {
+    (void)snprintf(reason, size, "no NVIDIA driver is installed");
+  } else if (version / 1000 < CUDART_VERSION / 1000) {
+    (void)snprintf(reason, size,
+                   "the NVIDIA driver supports CUDA %d.%d, and this build needs CUDA %d: update it",
+                   version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+  }
+  return version / 1000 >= CUDART_VERSION / 1000;
+}
+
+// Whether this build can work with a card. If not, it writes why.
+static bool accepts_card(const cudaDeviceProp &card, char *reason, size_t size) {
+  if (10 * card.major + card.minor < HB_LEAST_CAPABILITY) {
+    (void)snprintf(reason, size, "its compute capability is %d.%d, and this build needs %d.%d",
+                   card.major, card.minor, HB_LEAST_CAPABILITY / 10, HB_LEAST_CAPABILITY % 10);
+    return false;
+  }
+  return true;
+}
+
 static void explain(cudaError_t error, int index, char *reason, size_t size) {
-  int driver = 0;
-  (void)cudaDriverGetVersion(&driver);
+  cudaDeviceProp card;
   if (error == cudaErrorInitializationError) {
     (void)snprintf(reason, size,
                    "CUDA did not start. It cannot in a process forked from one that has used it: "
                    "spawn the process instead");
-  } else if (driver == 0) {
-    (void)snprintf(reason, size, "no NVIDIA driver is installed");
-  } else if (error == cudaErrorInsufficientDriver) {
-    (void)snprintf(reason, size,
-                   "the NVIDIA driver supports CUDA %d.%d, and this build needs CUDA %d: update it",
-                   driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+  } else if (!hb_cuda_accepts_driver(hb_driver_version(), reason, size)) {
+    // which has said why
   } else if (error == cudaErrorInvalidDevice || error == cudaErrorNoDevice) {
-    (void)snprintf(reason, size, "there is no CUDA card number %d (%d found)", index,
-                   hb_cuda_count());
-  } else {
+    (void)snprintf(reason, size, "there is no CUDA card number %d (%d found%s)", index,
+                   hb_cuda_count(),
+                   getenv("CUDA_VISIBLE_DEVICES") != nullptr ? " in CUDA_VISIBLE_DEVICES" : "");
+  } else if (cudaGetDeviceProperties(&card, index) != cudaSuccess ||
+             accepts_card(card, reason, size)) {
     (void)snprintf(reason, size, "%s", cudaGetErrorString(error));
   }
   (void)cudaGetLastError();
@@ -54,12 +72,7 @@ hb_cuda_info hb_cuda_describe(int index) {
   info.capability = 10 * properties.major + properties.minor;
   info.multiprocessors = properties.multiProcessorCount;
   info.memory_bytes = properties.totalGlobalMem;
-  info.usable = info.capability >= HB_LEAST_CAPABILITY;
-  if (!info.usable) {
-    (void)snprintf(info.reason, sizeof info.reason,
-                   "its compute capability is %d.%d, and this build needs %d.%d", properties.major,
-                   properties.minor, HB_LEAST_CAPABILITY / 10, HB_LEAST_CAPABILITY % 10);
-  }
+  info.usable = accepts_card(properties, info.reason, sizeof info.reason);
   return info;
 }
 
@@ -179,10 +192,10 @@ hb_status hb_cuda_use(hb_context *context) {
     error = take_card(context, driver);
   }
   if (error != cudaSuccess) {
-    char reason[sizeof(hb_cuda_info::reason)];
-    explain(error, context->options.cuda_index, reason, sizeof reason);
-    return HB_FAIL(context, status_of(error), "CUDA cannot be used: %s", reason);
+    explain(error, context->options.cuda_index, context->card_fault, sizeof context->card_fault);
+    return HB_FAIL(context, status_of(error), "CUDA cannot be used: %s", context->card_fault);
   }
+  context->card_fault[0] = '\0';
   return HB_OK;
 }
 

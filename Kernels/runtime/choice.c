@@ -57,6 +57,24 @@ hb_status hb_choose(hb_context *context, const hb_workload *workload, hb_memory 
   return hb_progress(context, 0);
 }
 
+const char *hb_context_unused_card(hb_context *context) {
+  if (context->last_device == HB_DEVICE_CUDA) {
+    return "";
+  }
+  const int driver = hb_driver_version();
+  if (driver == 0 && !hb_bus_has_card()) {
+    return "";
+  }
+  if (context->options.device == HB_DEVICE_CPU) {
+    return "the CPU was asked for";
+  }
+  const bool accepted =
+      hb_cuda_accepts_driver(driver, context->card_fault, sizeof context->card_fault);
+  return accepted && context->card_fault[0] == '\0'
+             ? "the CPU is quicker for this work, counting the card's start and the transfers"
+             : context->card_fault;
+}
+
 double hb_doubles_ms(hb_context *context, double operations) {
   if (context->doubles_per_ms == 0) {
     context->doubles_per_ms = hb_cuda_doubles_per_ms(context->options.cuda_index);

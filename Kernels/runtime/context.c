@@ -6,14 +6,6 @@
 
 const char *hb_version(void) { return HB_VERSION; }
 
-static bool processor_has_avx2(void) {
-#if HB_AVX2
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-#else
-  return false;
-#endif
-}
-
 // Dask, joblib and batch systems set OMP_NUM_THREADS to give each worker its share of a machine.
 static int default_threads(void) {
   const char *share = getenv("OMP_NUM_THREADS");
@@ -45,7 +37,7 @@ hb_status hb_context_create(const hb_context_options *options, hb_context **cont
   }
   made->default_threads = default_threads();
   made->last_device = HB_DEVICE_CPU;
-  made->avx2 = !chosen->portable && processor_has_avx2();
+  made->simd = !chosen->portable && hb_processor_has_simd();
   hb_context_set_threads(made, chosen->threads);
   *context = made;
   return HB_OK;
@@ -100,7 +92,7 @@ void hb_context_set_threads(hb_context *context, int threads) {
 
 int hb_context_threads(const hb_context *context) { return context->options.threads; }
 
-bool hb_has_avx2(const hb_context *context) { return context->avx2; }
+bool hb_has_simd(const hb_context *context) { return context->simd; }
 
 void hb_context_set_stream(hb_context *context, void *stream) { context->caller_stream = stream; }
 

@@ -2,6 +2,8 @@
 
 #include "runtime/state.h"
 
+#include <stdio.h>
+
 bool hb_card_was_full(const hb_context *context, hb_status status) {
   return status == HB_ERROR_MEMORY && context->card_refused;
 }
@@ -16,6 +18,7 @@ void hb_give_up_card(hb_context *context) {
                      "the GPU's memory is full, so the work goes on more slowly on the CPU");
   }
   context->card_given_up = true;
+  (void)snprintf(context->card_fault, sizeof context->card_fault, "its memory is full");
 }
 
 hb_status hb_start_again(hb_context *context) {

@@ -77,7 +77,7 @@ hb_status hb_launch_fold(hb_context *context, int64_t count,
 
 #define HB_DEFINE_FOLD(name)                                                                       \
   static __global__ void __launch_bounds__(HB_FOLD_THREADS)                                        \
-      name##_kernel(const __grid_constant__ name##_step step, int64_t count, hb_tally *parts) {    \
+      name##_kernel(const HB_IN_PLACE name##_step step, int64_t count, hb_tally *parts) {          \
     hb_tally tally = {0, 0};                                                                       \
     HB_EACH_ITEM(item, count) { tally = hb_join_tallies(tally, name(&step, item)); }               \
     hb_fold_block(tally, parts);                                                                   \

@@ -21,7 +21,7 @@
 #include "runtime/launch.cuh"
 
 #define HB_DEFINE_MAP(name)                                                                        \
-  static __global__ void name##_kernel(const __grid_constant__ name##_step step, int64_t count) {  \
+  static __global__ void name##_kernel(const HB_IN_PLACE name##_step step, int64_t count) {        \
     HB_EACH_ITEM(item, count) { name(&step, item); }                                               \
   }                                                                                                \
   hb_status name##_on_cuda(hb_context *context, int64_t count, name##_step *step) {                \

@@ -17,17 +17,23 @@ HB_EXTERN hb_status hb_parallel(hb_context *context, int64_t count, int64_t grai
 HB_EXTERN void hb_parallel_quietly(const hb_context *context, int64_t count, int64_t grain,
                                    hb_task task, void *data);
 
-HB_EXTERN bool hb_has_avx2(const hb_context *context);
+HB_EXTERN bool hb_has_simd(const hb_context *context);
 
 // Compiles the HB_SHARED function name(data, begin, end, worker) as a task twice, so that the
-// compiler can vectorise it for AVX2 too. HB_VECTORISED(context, name) picks the one to run.
+// compiler can vectorise it for AVX2 too. HB_VECTORISED(context, name) picks the one to run. On Arm
+// the compiler has NEON throughout, and Microsoft's has one target for a whole file.
+#if HB_AVX2 && HB_GNU
+#define HB_SIMD_BODY(name) name
+#else
+#define HB_SIMD_BODY(name) name##_portable
+#endif
 #define HB_DEFINE_VECTORISED(name)                                                                 \
   static void name##_portable(void *data, int64_t begin, int64_t end, int worker) {                \
     name(data, begin, end, worker);                                                                \
   }                                                                                                \
-  HB_TARGET_AVX2 static void name##_avx2(void *data, int64_t begin, int64_t end, int worker) {     \
-    name(data, begin, end, worker);                                                                \
+  HB_TARGET_SIMD static void name##_simd(void *data, int64_t begin, int64_t end, int worker) {     \
+    HB_SIMD_BODY(name)(data, begin, end, worker);                                                  \
   }
-#define HB_VECTORISED(context, name) (hb_has_avx2(context) ? name##_avx2 : name##_portable)
+#define HB_VECTORISED(context, name) (hb_has_simd(context) ? name##_simd : name##_portable)
 
 #endif

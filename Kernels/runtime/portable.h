@@ -6,25 +6,61 @@
 
 #include <assert.h>
 
+// Whether the compiler has GNU's extensions. clang-cl has them, though it claims to be Microsoft's.
+#ifndef HB_GNU
+#if defined(__GNUC__) || defined(__clang__)
+#define HB_GNU 1
+#else
+#define HB_GNU 0
+#endif
+#endif
+
+#if !HB_GNU
+#include <intrin.h>
+#endif
+
 // HB_SHARED marks per-element arithmetic that compiles for both the host and the device.
+// HB_SELDOM is for long code that the host would otherwise compile again at each of its uses. On
+// the card, a call costs more than it saves.
 #if defined(__CUDACC__)
 #define HB_SHARED static __host__ __device__ __forceinline__
-#elif defined(_MSC_VER)
-#define HB_SHARED static __forceinline
-#else
+#define HB_SELDOM HB_SHARED
+#elif HB_GNU
 #define HB_SHARED static inline __attribute__((always_inline))
+#define HB_SELDOM static __attribute__((noinline, unused))
+#else
+#define HB_SHARED static __forceinline
+#define HB_SELDOM static __declspec(noinline)
 #endif
 
-// HB_TARGET_AVX2 marks a function that may run only when hb_has_avx2() says so.
-#if defined(__GNUC__) && defined(__x86_64__)
+// The vector instructions for which there is code: AVX2, which a processor may lack, or NEON.
+#if defined(__x86_64__) || defined(_M_X64)
 #define HB_AVX2 1
-#define HB_TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #else
 #define HB_AVX2 0
-#define HB_TARGET_AVX2
+#endif
+#if defined(__aarch64__) || defined(_M_ARM64)
+#define HB_NEON 1
+#else
+#define HB_NEON 0
 #endif
 
-#if defined(__GNUC__)
+// Marks a function that may run only when hb_has_simd() says so.
+#if HB_AVX2 && HB_GNU
+#define HB_TARGET_SIMD __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#else
+#define HB_TARGET_SIMD
+#endif
+
+// Marks a kernel's parameter that stays in constant memory though its address is taken. Before
+// Volta, each thread may get a copy.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define HB_IN_PLACE
+#else
+#define HB_IN_PLACE __grid_constant__
+#endif
+
+#if HB_GNU
 #define HB_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #else
 #define HB_PRINTF(text, first)
@@ -47,12 +83,19 @@
 #endif
 
 // HB_AS_VECTORS comes before a short loop that would be unrolled before it could be vectorised.
-#if defined(__GNUC__) && !defined(__CUDACC__)
+#if HB_GNU && !defined(__CUDACC__)
 #define HB_AS_VECTORS _Pragma("GCC unroll 1")
-#define HB_PREFETCH(address) __builtin_prefetch(address)
 #else
 #define HB_AS_VECTORS
+#endif
+
+// Any address will do: a prefetch never faults.
+#if defined(__CUDACC__) || !(HB_GNU || HB_AVX2)
 #define HB_PREFETCH(address) ((void)(address))
+#elif HB_GNU
+#define HB_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define HB_PREFETCH(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 #endif
 
 // States what the library's own code guarantees. A caller's mistake is an error, never this. It is

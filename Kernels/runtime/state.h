@@ -36,7 +36,7 @@ typedef struct hb_frame {
 struct hb_context {
   hb_context_options options;
   hb_device last_device;
-  bool avx2;
+  bool simd;
   hb_team *team;
   int default_threads;
   int depth; // of nested calls
@@ -49,6 +49,7 @@ struct hb_context {
   bool card_refused;     // the last want of memory was for a block on the card
   bool card_given_up;    // so HB_DEVICE_AUTO keeps off it until the outermost call ends
   double doubles_per_ms; // of the card; 0 until it has been asked
+  char card_fault[160];  // what kept the last call that wanted the card off it; or empty
   void *caller_stream;   // null for the context's own
 
   hb_progress_callback progress;
@@ -64,6 +65,8 @@ struct hb_context {
   char error[512];
   const struct hb_volume *error_volume;
 };
+
+HB_EXTERN bool hb_processor_has_simd(void);
 
 HB_EXTERN hb_status hb_fail_as_forked(hb_context *context);
 
@@ -85,6 +88,15 @@ HB_EXTERN void hb_advise_huge_pages(void *data, size_t bytes);
 
 // Starts CUDA if need be, and makes the context's card current until the outermost call ends.
 HB_EXTERN hb_status hb_cuda_use(hb_context *context);
+
+// The latest CUDA that NVIDIA's driver serves, as 1000 * major + 10 * minor; 0 without a driver.
+HB_EXTERN int hb_driver_version(void);
+
+// Whether the machine has an NVIDIA card, as far as that shows without a driver.
+HB_EXTERN bool hb_bus_has_card(void);
+
+// Whether this build can work with a driver of that version. If not, it writes why.
+HB_EXTERN bool hb_cuda_accepts_driver(int version, char *reason, size_t size);
 
 // Operations on doubles that a card can do; 0 when there is no such card. It starts no context.
 HB_EXTERN double hb_cuda_doubles_per_ms(int index);

@@ -41,6 +41,8 @@ template <typename Ready> bool comes_soon(const Ready &ready) {
       }
 #if HB_AVX2
       _mm_pause();
+#elif HB_NEON && HB_GNU
+      __asm__ volatile("isb"); // most cores take no pause at `yield`
 #endif
     }
     std::this_thread::yield();

@@ -2,6 +2,7 @@
 // shifts each slice within its plane, so the grid is widened to hold them all.
 #include "slices/stack.h"
 
+#include "math/elementary.h"
 #include "math/vector.h"
 #include "slices/steps.h"
 
@@ -77,14 +78,14 @@ static hb_status find_axes(hb_context *context, hb_placed *placed, int64_t count
   }
   double path[3];
   offset_between(placed[0].slice, placed[count - 1].slice, path);
-  const double slope =
-      hypot(hb_dot_d(path, axes->of[0]), hb_dot_d(path, axes->of[1])) / hb_dot_d(path, axes->of[2]);
+  const double slope = hb_hypot(hb_dot_d(path, axes->of[0]), hb_dot_d(path, axes->of[1]), 0) /
+                       hb_dot_d(path, axes->of[2]);
   if (slope <= turn_by_rounding(placed[0].slice)) {
     *axes = axes_along(placed[0].slice, path);
     hb_place(placed, count, axes);
     *shifted = is_shifted(placed, count, axes);
   }
-  *tilt = *shifted ? atan(slope) * 180 / acos(-1.0) : 0;
+  *tilt = *shifted ? hb_angle(slope, 1) * 180 / HB_PI : 0;
   return HB_OK;
 }
 

@@ -1,4 +1,5 @@
 // Where a grid's points lie in space, and how far they keep from the voxels.
+#include "math/elementary.h"
 #include "surface/state.h"
 
 // The largest coordinate, in magnitude, that a point can have.
@@ -43,7 +44,7 @@ hb_status hb_place_field(hb_context *context, const hb_grid *grid, hb_iso_field 
   for (int axis = 0; axis < 3; ++axis) {
     double edge = 0;
     for (int row = 0; row < 3; ++row) {
-      edge = hypot(edge, field->to_point.linear[row][axis]);
+      edge = hb_hypot(edge, field->to_point.linear[row][axis], 0);
       field->to_normal.rows[row][axis] = (float)(to_index.linear[axis][row] * finest);
     }
     const double margin = fmax(1e-3, 4 * float_step / edge);

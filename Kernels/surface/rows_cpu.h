@@ -2,52 +2,16 @@
 #ifndef HAUBERK_SURFACE_ROWS_CPU_H
 #define HAUBERK_SURFACE_ROWS_CPU_H
 
+#include "runtime/flags.h"
 #include "runtime/parallel.h"
 #include "surface/vertex.h"
 
 #include <string.h>
 
-#if HB_AVX2
-#include <immintrin.h>
-#endif
-
-// Any offset will do: a prefetch never faults.
 HB_SHARED void hb_prefetch(const void *data, int64_t offset) {
-#ifdef __GNUC__
-  __builtin_prefetch(
-      (const void *)((uintptr_t)data + (uintptr_t)offset)); // NOLINT(performance-no-int-to-ptr)
-#else
-  (void)data;
-  (void)offset;
-#endif
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the array
+  HB_PREFETCH((const void *)((uintptr_t)data + (uintptr_t)offset));
 }
-
-// Gathers 64 bytes, each all zeros or all ones, into a word.
-typedef uint64_t (*hb_flag_packer)(const uint8_t *flags);
-
-static inline uint64_t hb_pack_portable(const uint8_t *flags) {
-  uint64_t word = 0;
-  for (int byte = 0; byte < 8; ++byte) {
-    uint64_t eight;
-    memcpy(&eight, flags + 8 * byte, sizeof eight);
-    static const uint8_t weights[8] = {1, 2, 4, 8, 16, 32, 64, 128};
-    uint64_t weighing;
-    memcpy(&weighing, weights, sizeof weighing);
-    word |= ((eight & weighing) * 0x0101010101010101 >> 56) << 8 * byte; // the sum of the bytes
-  }
-  return word;
-}
-
-#if HB_AVX2
-HB_TARGET_AVX2 static inline uint64_t hb_pack_avx2(const uint8_t *flags) {
-  const uint64_t low = (uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const __m256i *)flags));
-  const uint64_t high =
-      (uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const __m256i *)flags + 1));
-  return low | high << 32;
-}
-#else
-#define hb_pack_avx2 hb_pack_portable
-#endif
 
 // Asks for 64 voxels well ahead, as the processor's own prefetching stops at each page's end.
 HB_SHARED void hb_prefetch_stream(const void *voxels, int pixel_bytes) {
@@ -97,9 +61,9 @@ HB_SHARED void hb_flag_rows(const hb_rows *work, int64_t begin, int64_t end, hb_
     (void)worker;                                                                                  \
     hb_flag_rows(data, begin, end, set, hb_pack_portable);                                         \
   }                                                                                                \
-  HB_TARGET_AVX2 static void name##_avx2(void *data, int64_t begin, int64_t end, int worker) {     \
+  HB_TARGET_SIMD static void name##_simd(void *data, int64_t begin, int64_t end, int worker) {     \
     (void)worker;                                                                                  \
-    hb_flag_rows(data, begin, end, set, hb_pack_avx2);                                             \
+    hb_flag_rows(data, begin, end, set, hb_pack_simd);                                             \
   }
 
 // Fills cubes->inside with such a task.

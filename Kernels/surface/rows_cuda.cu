@@ -107,8 +107,8 @@ static const int block_words = 128;
 // `voxels` are `count` of the volume's, from `first_voxel` on.
 template <typename Pixel, typename Test>
 static __global__ void __launch_bounds__(block_words)
-    classify(const __grid_constant__ hb_cubes cubes, const Pixel *__restrict__ voxels,
-             int64_t first_voxel, int64_t count, const __grid_constant__ Test test) {
+    classify(const HB_IN_PLACE hb_cubes cubes, const Pixel *__restrict__ voxels,
+             int64_t first_voxel, int64_t count, const HB_IN_PLACE Test test) {
   __shared__ uint64_t stream[block_words + 2];
   __shared__ int64_t stretch[2];
   const int64_t word = (int64_t)blockIdx.x * block_words + threadIdx.x;

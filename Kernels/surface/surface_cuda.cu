@@ -5,7 +5,7 @@ namespace {
 
 // Both counts go through one scan, 16 bits each.
 __global__ void __launch_bounds__(HB_TILE_WORDS, 16)
-    count_tiles(const __grid_constant__ hb_cubes cubes, uint32_t *in_tile) {
+    count_tiles(const HB_IN_PLACE hb_cubes cubes, uint32_t *in_tile) {
   using Scan = cub::BlockScan<uint32_t, HB_TILE_WORDS, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
   const int64_t word = (int64_t)blockIdx.x * HB_TILE_WORDS + threadIdx.x;
@@ -31,7 +31,7 @@ constexpr int most_adding_blocks = 32;
 // Each block sums all the tiles before its stretch by itself, which is quicker than waiting for
 // the other blocks.
 __global__ void __launch_bounds__(adding_threads)
-    add_tiles(const __grid_constant__ hb_cubes cubes, const uint32_t *__restrict__ in_tile,
+    add_tiles(const HB_IN_PLACE hb_cubes cubes, const uint32_t *__restrict__ in_tile,
               int64_t stretch, hb_totals *mailbox) {
   using Scan = cub::BlockScan<hb_counts, adding_threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;

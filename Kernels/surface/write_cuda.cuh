@@ -173,7 +173,7 @@ template <typename Source, typename Index> struct hb_tile_writer {
 // are dealt from both ends, as the caps there take longest.
 template <typename Source, typename Index>
 static __global__ void __launch_bounds__(HB_TILE_WORDS, 10)
-    hb_write_mesh(const __grid_constant__ Source source, bool mirrored, int64_t first_point,
+    hb_write_mesh(const HB_IN_PLACE Source source, bool mirrored, int64_t first_point,
                   Index *triangles) {
   __shared__ hb_tile_writer<Source, Index> writer;
   const unsigned tile = blockIdx.x % 2 == 0 ? blockIdx.x / 2 : gridDim.x - 1 - blockIdx.x / 2;

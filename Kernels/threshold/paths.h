@@ -19,7 +19,7 @@ static inline hb_threshold_rule hb_threshold_rule_of(hb_interval interval, size_
 }
 
 // Thresholds `count` voxels on the calling thread.
-HB_EXTERN void hb_threshold_span(const hb_threshold_rule *rule, bool avx2, const void *input,
+HB_EXTERN void hb_threshold_span(const hb_threshold_rule *rule, bool simd, const void *input,
                                  void *output, int64_t count);
 
 HB_EXTERN hb_status hb_threshold_cpu(hb_context *context, const hb_threshold_rule *rule,

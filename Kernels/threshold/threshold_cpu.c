@@ -42,15 +42,15 @@ HB_SHARED void span(const hb_threshold_rule *rule, const void *input, void *outp
   }
 }
 
-HB_TARGET_AVX2 static void span_avx2(const hb_threshold_rule *rule, const void *input, void *output,
+HB_TARGET_SIMD static void span_simd(const hb_threshold_rule *rule, const void *input, void *output,
                                      int64_t count) {
   span(rule, input, output, count);
 }
 
-void hb_threshold_span(const hb_threshold_rule *rule, bool avx2, const void *input, void *output,
+void hb_threshold_span(const hb_threshold_rule *rule, bool simd, const void *input, void *output,
                        int64_t count) {
-  if (avx2) {
-    span_avx2(rule, input, output, count);
+  if (simd) {
+    span_simd(rule, input, output, count);
   } else {
     span(rule, input, output, count);
   }
@@ -58,7 +58,7 @@ void hb_threshold_span(const hb_threshold_rule *rule, bool avx2, const void *inp
 
 typedef struct threshold_pass {
   const hb_threshold_rule *rule;
-  bool avx2;
+  bool simd;
   const char *input;
   char *output;
   int64_t lead; // items before the first voxel, so that turns start on page boundaries
@@ -68,7 +68,7 @@ static void threshold_task(void *data, int64_t begin, int64_t end, int worker) {
   (void)worker;
   const threshold_pass *pass = data;
   const int64_t first = HB_MAX(begin - pass->lead, 0);
-  hb_threshold_span(pass->rule, pass->avx2,
+  hb_threshold_span(pass->rule, pass->simd,
                     pass->input + first * hb_pixel_size(pass->rule->interval.tested),
                     pass->output + first * pass->rule->output_size, end - pass->lead - first);
 }
@@ -81,6 +81,6 @@ hb_status hb_threshold_cpu(hb_context *context, const hb_threshold_rule *rule, c
     turn_bytes /= 2;
   }
   const int64_t lead = (int64_t)((uintptr_t)output % (uintptr_t)turn_bytes) / size;
-  threshold_pass pass = {rule, hb_has_avx2(context), input, output, lead};
+  threshold_pass pass = {rule, hb_has_simd(context), input, output, lead};
   return hb_parallel(context, lead + count, turn_bytes / size, threshold_task, &pass);
 }

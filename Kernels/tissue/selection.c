@@ -7,6 +7,7 @@
 #include "mask/crop.h"
 #include "mask/label_values.h"
 #include "mask/match.h"
+#include "math/elementary.h"
 #include "math/geometry.h"
 #include "runtime/pixel.h"
 
@@ -152,8 +153,8 @@ static bool is_finer(const grouping *work) {
   const hb_affine to_scan = hb_affine_between(&work->mask.grid, &work->matched.grid);
   bool finer = false;
   for (int axis = 0; axis < 3; ++axis) {
-    finer |= hypot(hypot(to_scan.linear[0][axis], to_scan.linear[1][axis]),
-                   to_scan.linear[2][axis]) < FINER;
+    finer |=
+        hb_hypot(to_scan.linear[0][axis], to_scan.linear[1][axis], to_scan.linear[2][axis]) < FINER;
   }
   return finer && work->matched.data != work->mask.data;
 }

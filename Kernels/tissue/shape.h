@@ -189,12 +189,10 @@ static __device__ __forceinline__ void hb_load_centres(const hb_lattice *lattice
 #else
 // Asks for an element and its centre from main memory, ahead of their use.
 HB_SHARED void hb_fetch_element(const hb_lattice *lattice, int64_t index) {
-#ifdef __GNUC__
-  __builtin_prefetch(lattice->elements + index);
+  HB_PREFETCH(lattice->elements + index);
   for (int component = 0; component < 3; ++component) {
-    __builtin_prefetch(lattice->u[component] + index);
+    HB_PREFETCH(lattice->u[component] + index);
   }
-#endif
 }
 #endif
 

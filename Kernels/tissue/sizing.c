@@ -2,10 +2,12 @@
 // and the other axes come as near to it as they can, so elements are nearly cubes.
 #include "tissue/sizing.h"
 
+#include "math/elementary.h"
 #include "runtime/parallel.h"
 #include "tissue/body.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 // A lattice may have this many elements in all for each that may be tissue.
@@ -16,8 +18,12 @@
 
 // To three digits, so that a size that is printed and given back makes the same lattice.
 static double rounded(double size) {
-  const double scale = pow(10, 2 - floor(log10(size)));
-  return round(size * scale) / scale;
+  const int places = hb_places_for_three_digits(size);
+  double scale = 1;
+  for (int place = 0; place < abs(places); ++place) {
+    scale *= 10;
+  }
+  return places < 0 ? round(size / scale) * scale : round(size * scale) / scale;
 }
 
 // Moves on to the next coarser blocks. Gives false when there are none.

@@ -1,6 +1,7 @@
 // Cutting, detaching and carving. Whatever can fail comes before the first change.
 #include "tissue/surgery.h"
 
+#include "math/elementary.h"
 #include "tissue/coarse.h"
 #include "tissue/retreat.h"
 #include "tissue/select.h"
@@ -71,7 +72,7 @@ static hb_status cut(hb_body *body, const hb_cut *given) {
   hb_context *context = body->context;
   hb_cut disc = hb_cut_defaults();
   HB_TRY(hb_load_options(context, &disc, given));
-  const double length = hypot(hypot(disc.normal[0], disc.normal[1]), disc.normal[2]);
+  const double length = hb_hypot(disc.normal[0], disc.normal[1], disc.normal[2]);
   if (!isfinite(disc.point[0]) || !isfinite(disc.point[1]) || !isfinite(disc.point[2]) ||
       !isfinite(length) || length == 0 || !(disc.radius > 0)) {
     return HB_FAIL(context, HB_ERROR_ARGUMENT,

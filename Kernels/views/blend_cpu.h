@@ -15,7 +15,7 @@ typedef struct hb_recipes {
 } hb_recipes;
 
 typedef struct hb_blender {
-  bool avx2;
+  bool simd;
   int16_t weights[HB_WHOLE_SHARE][16]; // signed, and once for each channel
 } hb_blender;
 

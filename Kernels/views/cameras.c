@@ -1,5 +1,6 @@
 #include "views/cameras.h"
 
+#include "math/elementary.h"
 #include "math/vector.h"
 
 #include <math.h>
@@ -65,7 +66,7 @@ static double distance_between(const hb_camera *a, const hb_camera *b) {
   double to[3];
   find_eye(a, from);
   find_eye(b, to);
-  return hypot(hypot(to[0] - from[0], to[1] - from[1]), to[2] - from[2]);
+  return hb_hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]);
 }
 
 // The rotation from one camera's axes to another's.
@@ -91,7 +92,7 @@ static double find_axis(const double r[9], double axis[3]) {
   for (int part = 0; part < 3; ++part) {
     axis[part] = sine > 0 ? quaternion[part] / copysign(sine, quaternion[3]) : 0;
   }
-  return 2 * atan2(sine, fabs(quaternion[3]));
+  return 2 * hb_angle(sine, fabs(quaternion[3]));
 }
 
 // Rodrigues' formula, on each column.
@@ -101,9 +102,9 @@ static void turn_about(const double axis[3], double angle, const double from[9],
     for (int row = 0; row < 3; ++row) {
       const int next = (row + 1) % 3;
       const int last = (row + 2) % 3;
-      to[3 * row + column] = v[row] * cos(angle) +
-                             (axis[next] * v[last] - axis[last] * v[next]) * sin(angle) +
-                             axis[row] * hb_dot_d(axis, v) * (1 - cos(angle));
+      to[3 * row + column] = v[row] * hb_cos(angle) +
+                             (axis[next] * v[last] - axis[last] * v[next]) * hb_sin(angle) +
+                             axis[row] * hb_dot_d(axis, v) * (1 - hb_cos(angle));
     }
   }
 }

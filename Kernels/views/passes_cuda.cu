@@ -8,7 +8,7 @@ constexpr int tile_height = 8;
 constexpr int tile_threads = tile_width * tile_height;
 
 static __global__ void __launch_bounds__(tile_threads)
-    views_read(const __grid_constant__ hb_synthesis work) {
+    views_read(const HB_IN_PLACE hb_synthesis work) {
   __shared__ hb_key block_farthest;
   const int x = (int)(blockIdx.x * tile_width + threadIdx.x);
   const int y = (int)(blockIdx.y * tile_height + threadIdx.y);
@@ -78,7 +78,7 @@ static __device__ void finish_pixel(const hb_synthesis *work, bool rectified, co
 
 template <hb_views_pass pass, bool rectified>
 static __global__ void __launch_bounds__(tile_threads)
-    views_pass(const __grid_constant__ hb_synthesis work) {
+    views_pass(const HB_IN_PLACE hb_synthesis work) {
   const int x = (int)(blockIdx.x * tile_width + threadIdx.x);
   const int y = (int)(blockIdx.y * tile_height + threadIdx.y);
   const int layer = (int)blockIdx.z;

@@ -3,7 +3,9 @@ find_package(CLI11 REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
-find_library(isal_library isal REQUIRED)
+find_library(isal_library NAMES isal isa-l REQUIRED)
+find_path(isal_headers isa-l.h REQUIRED)
+add_subdirectory(../system system)
 
 # FindIconv would settle for the C library's, though a prefix's iconv.h hides that one.
 find_library(iconv_library iconv)
@@ -34,7 +36,7 @@ set_source_files_properties(${plumbing}
 # another would be kept for its copies of the standard's templates.
 function(link_command target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_include_directories(${target} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+  target_include_directories(${target} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${isal_headers})
   target_link_libraries(${target} PRIVATE ${ARGN} $<$<CXX_COMPILER_ID:GNU>:stdc++>
     Hauberk::itk CLI11::CLI11 LibArchive::LibArchive nlohmann_json::nlohmann_json Threads::Threads
     ${isal_library} $<$<BOOL:${iconv_library}>:${iconv_library}> ${ITK_LIBRARIES} ${VTK_LIBRARIES}
@@ -43,6 +45,18 @@ function(link_command target)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endfunction()
 
+add_executable(hauberk)
+set_target_properties(hauberk PROPERTIES INSTALL_RPATH ${hauberk_origin}/../${CMAKE_INSTALL_LIBDIR})
+install(TARGETS hauberk)
+
+if(NOT hauberk_in_parts)
+  list(FILTER sources EXCLUDE REGEX "/(parts|parts/[a-z_]+)[.]cpp$")
+  target_sources(hauberk PRIVATE ${sources})
+  link_command(hauberk hauberk_system)
+  return()
+endif()
+
+add_compile_definitions(HAUBERK_IN_PARTS)
 unset(CMAKE_CXX_VISIBILITY_PRESET) # the parts call each other
 
 # Takes the sources whose names match out of `sources`, for a library of the command's own.
@@ -53,21 +67,17 @@ function(add_part name pattern)
   set(sources ${sources} PARENT_SCOPE)
   add_library(hauberk-${name} SHARED ${own})
   link_command(hauberk-${name} ${ARGN})
-  set_target_properties(hauberk-${name} PROPERTIES
-    DEFINE_SYMBOL "" WINDOWS_EXPORT_ALL_SYMBOLS ON INSTALL_RPATH $ORIGIN)
-  target_link_options(hauberk-${name} PRIVATE
-    $<$<PLATFORM_ID:Linux>:LINKER:--no-undefined,-Bsymbolic-functions>)
+  set_target_properties(hauberk-${name} PROPERTIES DEFINE_SYMBOL "" INSTALL_RPATH $ORIGIN)
+  target_link_options(hauberk-${name} PRIVATE LINKER:--no-undefined,-Bsymbolic-functions)
   add_dependencies(hauberk hauberk-${name})
-  install(TARGETS hauberk-${name} RUNTIME LIBRARY)
+  install(TARGETS hauberk-${name})
 endfunction()
 
 set(flags ${sources})
 list(FILTER flags INCLUDE REGEX "/(main|flags/[a-z]+_flags)[.]cpp$")
 list(REMOVE_ITEM sources ${flags})
-add_executable(hauberk ${flags})
+target_sources(hauberk PRIVATE ${flags})
 link_command(hauberk hauberk-core)
-set_target_properties(hauberk PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
-install(TARGETS hauberk)
 
 # All but the core are loaded on first use; see io/parts.h.
 add_part(dicom "dicom_codecs|dicom/objects/[a-z_]+" hauberk-core)
@@ -80,6 +90,4 @@ add_part(meshes "commands/surface|mesh/[a-z_]+" hauberk-core)
 add_part(commands
   "commands/(carried|deform|flock|neighbours|products|run|views)|(points|preview)/[a-z_]+|pictures"
   hauberk-core hauberk-meshes hauberk-vtk)
-add_part(core ".*")
-set_property(SOURCE ../io/parts.cpp APPEND PROPERTY COMPILE_DEFINITIONS
-  PART_PREFIX="${CMAKE_SHARED_LIBRARY_PREFIX}hauberk-" PART_SUFFIX="${CMAKE_SHARED_LIBRARY_SUFFIX}")
+add_part(core ".*" hauberk_system)

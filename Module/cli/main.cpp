@@ -2,12 +2,11 @@
 #include "cli/flags/flags.h"
 #include "cli/output/messages.h"
 #include "cli/output/outputs.h"
+#include "system/staging.h"
 
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
-
-#include <unistd.h>
 
 namespace cli {
 namespace {
@@ -38,7 +37,7 @@ void refuse_empty_values(CLI::App &app) {
 }
 
 void interrupt(int signal) {
-  if (isatty(fileno(messages())) != 0) {
+  if (os::is_terminal(messages())) {
     (void)std::fputc('\n', messages()); // after the progress bar
   }
   fail(128 + signal, Outputs::any_committed() ? "interrupted after the files were written"
@@ -46,8 +45,9 @@ void interrupt(int signal) {
 }
 
 void parse_and_run(int count, char **words) {
+  os::prepare_process();
   messages();
-  end_on_signals(interrupt);
+  os::end_on_signals(interrupt);
   CLI::App app("Threshold, mesh and deform medical scans; make views for 3D displays; move and "
                "search points. Lengths are mm, and points LPS.",
                "hauberk");

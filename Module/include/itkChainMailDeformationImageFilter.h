@@ -25,7 +25,7 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
   itkNewMacro(Self);
-  itkTypeMacro(ChainMailDeformationImageFilter, TissueDeformationImageFilter);
+  const char *GetNameOfClass() const override { return "ChainMailDeformationImageFilter"; }
 
 protected:
   ChainMailDeformationImageFilter() = default;

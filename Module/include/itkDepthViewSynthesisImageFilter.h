@@ -44,7 +44,7 @@ public:
                     hauberk::IsSupported<TDepthImage>,
                 "This needs 2D pictures, and 2D maps of integers, float or double.");
   itkNewMacro(Self);
-  itkTypeMacro(DepthViewSynthesisImageFilter, ImageToImageFilter);
+  const char *GetNameOfClass() const override { return "DepthViewSynthesisImageFilter"; }
 
   itkSetInputMacro(LeftImage, TInputImage);
   itkGetInputMacro(LeftImage, TInputImage);
@@ -104,7 +104,7 @@ protected:
   ~DepthViewSynthesisImageFilter() override = default;
 
   /** Only the inputs' sizes matter, and the library checks those. */
-  void VerifyInputInformation() ITKv5_CONST override {}
+  void VerifyInputInformation() const override {}
 
   /** A view has the left picture's geometry, so that it lies over it. */
   void GenerateOutputInformation() override {

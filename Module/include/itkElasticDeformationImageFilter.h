@@ -25,7 +25,7 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
   itkNewMacro(Self);
-  itkTypeMacro(ElasticDeformationImageFilter, TissueDeformationImageFilter);
+  const char *GetNameOfClass() const override { return "ElasticDeformationImageFilter"; }
 
   /** Young's modulus in kPa, on any grid. Where it is 0, the material's holds. */
   using ModulusImageType = Image<float, 3>;

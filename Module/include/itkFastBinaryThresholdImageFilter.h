@@ -117,7 +117,7 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
   itkNewMacro(Self);
-  itkTypeMacro(FastBinaryThresholdImageFilter, BinaryThresholdImageFilter);
+  const char *GetNameOfClass() const override { return "FastBinaryThresholdImageFilter"; }
 
   /** The shared context by default. */
   itkHauberkContextMacro();

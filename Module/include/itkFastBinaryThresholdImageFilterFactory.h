@@ -18,7 +18,7 @@ public:
   using Superclass = ObjectFactoryBase;
   using Pointer = SmartPointer<Self>;
   itkFactorylessNewMacro(Self);
-  itkTypeMacro(FastBinaryThresholdImageFilterFactory, ObjectFactoryBase);
+  const char *GetNameOfClass() const override { return "FastBinaryThresholdImageFilterFactory"; }
 
   const char *GetITKSourceVersion() const override;
   const char *GetDescription() const override;

@@ -34,7 +34,7 @@ public:
   static_assert(TPointSet::PointDimension == 3 && TPointSet::PixelType::Dimension == 3,
                 "This needs points in 3D, with vectors of three as their data.");
   itkNewMacro(Self);
-  itkTypeMacro(FlockingPointSetFilter, ProcessObject);
+  const char *GetNameOfClass() const override { return "FlockingPointSetFilter"; }
 
   void SetInput(const TPointSet *agents) { SetPrimaryInput(const_cast<TPointSet *>(agents)); }
   const TPointSet *GetInput() const { return static_cast<const TPointSet *>(GetPrimaryInput()); }

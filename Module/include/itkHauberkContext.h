@@ -45,7 +45,7 @@ public:
   using Superclass = Object;
   using Pointer = SmartPointer<Self>;
   using WarningHandler = std::function<void(const char *)>;
-  itkTypeMacro(HauberkContext, Object);
+  const char *GetNameOfClass() const override { return "HauberkContext"; }
 
   static Pointer New(const hb_context_options &options = hb_context_defaults());
   static Self *GetDefault();
@@ -56,6 +56,9 @@ public:
 
   /** Where the last call did its work. */
   hb_device GetLastDevice() const;
+
+  /** Why that call left the machine's card unused; empty if it used one, or there is none. */
+  std::string GetUnusedCard() const;
 
   /** Without a handler, warnings go to itk::OutputWindow. */
   void SetWarningHandler(WarningHandler handler);

@@ -24,7 +24,7 @@ public:
   using PixelType = TPixel;
   using HostImageType = Image<TPixel, VDimension>;
   itkNewMacro(Self);
-  itkTypeMacro(HauberkDeviceImage, ImageBase);
+  const char *GetNameOfClass() const override { return "HauberkDeviceImage"; }
 
   /** The context that allocates and copies; the shared one by default. */
   itkHauberkContextMacro();

@@ -21,7 +21,7 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
   itkNewMacro(Self);
-  itkTypeMacro(HauberkDeviceMesh, DataObject);
+  const char *GetNameOfClass() const override { return "HauberkDeviceMesh"; }
 
   /** Points, normals and int32 triangles, to be read only. Their `memory` is the card's, or the
    * host's when the CPU did the work. An update may replace them. */

@@ -35,7 +35,7 @@ public:
   using LabelListType = std::vector<int64_t>;
   using PartListType = std::vector<hb_part>;
   itkNewMacro(Self);
-  itkTypeMacro(MarchingCubesImageToPolyDataFilter, ProcessObject);
+  const char *GetNameOfClass() const override { return "MarchingCubesImageToPolyDataFilter"; }
 
   void SetInput(const TInputImage *image) { SetPrimaryInput(const_cast<TInputImage *>(image)); }
   const TInputImage *GetInput() const {

@@ -26,7 +26,7 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
   itkNewMacro(Self);
-  itkTypeMacro(NearestNeighboursPointSetFilter, ImageSource);
+  const char *GetNameOfClass() const override { return "NearestNeighboursPointSetFilter"; }
 
   void SetInput(const TPoints *points) { SetPrimaryInput(const_cast<TPoints *>(points)); }
   const TPoints *GetInput() const { return static_cast<const TPoints *>(GetPrimaryInput()); }

@@ -28,7 +28,7 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
   itkNewMacro(Self);
-  itkTypeMacro(PolyDataObject, DataObject);
+  const char *GetNameOfClass() const override { return "PolyDataObject"; }
 
   vtkPolyData *GetPolyData() const { return m_PolyData; }
 

@@ -23,7 +23,7 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
   itkNewMacro(Self);
-  itkTypeMacro(ScanMaskImageFilter, ImageToImageFilter);
+  const char *GetNameOfClass() const override { return "ScanMaskImageFilter"; }
 
   /** The least and greatest value inside. Default: infinite. */
   itkSetMacro(LowerThreshold, double);

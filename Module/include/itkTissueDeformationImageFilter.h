@@ -42,7 +42,7 @@ public:
   using StrainImageType = Image<SymmetricSecondRankTensor<float, 3>, 3>;
   using JacobianImageType = Image<float, 3>;
   using MaskImageType = hauberk::TissueControls::MaskImageType;
-  itkTypeMacro(TissueDeformationImageFilter, ImageToImageFilter);
+  const char *GetNameOfClass() const override { return "TissueDeformationImageFilter"; }
 
   static_assert(std::is_same_v<typename TInputImage::PixelType, typename TOutputImage::PixelType>,
                 "The deformed image has the scan's pixel type.");

@@ -4,24 +4,14 @@
 #include <stdexcept>
 #include <string>
 
-#ifdef _WIN32
-#define WIN32_LEAN_AND_MEAN
-#include <windows.h>
-#else
 #include <dlfcn.h>
-#endif
 
 namespace io {
 
 // A part lies beside the core. The system loads it once, and it stays until the end, as its
 // objects and exceptions outlive the call.
 const void *find_in_part(const char *part, const char *entry) {
-  const std::string name = std::string(PART_PREFIX) + part + PART_SUFFIX;
-#ifdef _WIN32
-  const HMODULE library = LoadLibraryExA(name.c_str(), nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
-  const void *found = library != nullptr ? GetProcAddress(library, entry) : nullptr;
-  const std::string cause = name + ": " + std::system_category().message(GetLastError());
-#else
+  const std::string name = std::string("libhauberk-") + part + ".so";
   static const char in_core = 0;
   Dl_info core{};
   dladdr(&in_core, &core);
@@ -29,7 +19,6 @@ const void *find_in_part(const char *part, const char *entry) {
   void *library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   const void *found = library != nullptr ? dlsym(library, entry) : nullptr;
   const std::string cause = found == nullptr ? dlerror() : "";
-#endif
   if (found == nullptr) {
     throw std::logic_error("a part of Hauberk cannot be loaded; install it again: " + cause);
   }

@@ -3,7 +3,10 @@
 //
 // cli/CMakeLists.txt gives each part its sources, and cli/parts/ lists its entries. A part calls
 // the core as usual, and the core calls an entry as IN_PART(zip, describe_archive)(path).
+// Where the command is one program (see Module/CMakeLists.txt), that is a plain call.
 #pragma once
+
+#ifdef HAUBERK_IN_PARTS
 
 #include <utility>
 
@@ -32,3 +35,9 @@ template <typename Result, typename... Values> struct InPart<Result(Values...)> 
 #define PART_ENTRY(function)                                                                       \
   extern "C" decltype(function) *const hauberk_##function;                                         \
   decltype(function) *const hauberk_##function = function
+
+#else
+
+#define IN_PART(part, function) function
+
+#endif

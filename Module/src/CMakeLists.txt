@@ -11,34 +11,49 @@ set(sources
   itkTissueControls.cxx
   itkTissueHexahedra.cxx)
 
+if(NOT hauberk_in_parts)
+  list(APPEND sources itkHauberkContext.cxx)
+endif()
+
 if(hauberk_packaged_itk)
+  string(REPLACE _LIBRARY "" type ${hauberk_itk_type}) # a process must hold only one ITK
+  add_library(Hauberk ${type} ${sources})
+  set_target_properties(Hauberk PROPERTIES OUTPUT_NAME itkHauberk EXPORT_NAME itk)
+  target_link_libraries(Hauberk PUBLIC ITKCommon ITKMesh ITKTransform)
   include(GenerateExportHeader)
   set(export_header ${Hauberk_BINARY_DIR}/include/HauberkExport.h)
-  # The context is apart, so that a program that needs no more does not wait for VTK to load.
-  add_library(HauberkContext SHARED itkHauberkContext.cxx)
-  add_library(Hauberk SHARED ${sources})
   generate_export_header(Hauberk EXPORT_MACRO_NAME Hauberk_EXPORT EXPORT_FILE_NAME ${export_header})
+  set(headers ${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk)
+  install(DIRECTORY ../include/ DESTINATION ${headers})
+  install(FILES ${export_header} DESTINATION ${headers})
+  install(TARGETS Hauberk EXPORT HauberkPackage)
+else()
+  itk_module_add_library(Hauberk ${sources})
+  set(headers ${Hauberk_INSTALL_INCLUDE_DIR})
+endif()
+set(libraries Hauberk)
+
+# The context is apart, so that a program that needs no more does not wait for VTK to load.
+if(hauberk_in_parts)
+  add_library(HauberkContext SHARED itkHauberkContext.cxx)
   set_target_properties(HauberkContext PROPERTIES
     OUTPUT_NAME itkHauberkContext EXPORT_NAME itk_context DEFINE_SYMBOL Hauberk_EXPORTS)
-  set_target_properties(Hauberk PROPERTIES OUTPUT_NAME itkHauberk EXPORT_NAME itk)
-  set_target_properties(Hauberk HauberkContext PROPERTIES
-    INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
-  foreach(target Hauberk HauberkContext)
-    target_include_directories(${target} PUBLIC
-      $<BUILD_INTERFACE:${Hauberk_SOURCE_DIR}/include>
-      $<BUILD_INTERFACE:${Hauberk_BINARY_DIR}/include>
-      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk>)
-    target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${ITK_INCLUDE_DIRS}>")
-  endforeach()
   target_link_libraries(HauberkContext PRIVATE ITKCommon hauberk_kernels)
   target_link_options(HauberkContext PRIVATE ${hauberk_link_only_needed})
-  target_link_libraries(Hauberk PUBLIC HauberkContext ITKCommon ITKMesh ITKTransform)
-  install(TARGETS Hauberk HauberkContext EXPORT HauberkTargets)
-  install(DIRECTORY ../include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk)
-  install(FILES ${export_header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/hauberk/itk)
-else()
-  itk_module_add_library(Hauberk itkHauberkContext.cxx ${sources})
+  target_link_libraries(Hauberk PUBLIC HauberkContext)
+  install(TARGETS HauberkContext EXPORT HauberkPackage)
+  list(APPEND libraries HauberkContext)
 endif()
+
+foreach(library IN LISTS libraries)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${Hauberk_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${Hauberk_BINARY_DIR}/include>
+    $<INSTALL_INTERFACE:${headers}>)
+  target_include_directories(${library} SYSTEM PUBLIC "$<BUILD_INTERFACE:${ITK_INCLUDE_DIRS}>")
+  set_target_properties(${library} PROPERTIES
+    INSTALL_RPATH ${hauberk_origin} INSTALL_RPATH_USE_LINK_PATH ON)
+endforeach()
 
 target_link_options(Hauberk PRIVATE ${hauberk_link_only_needed})
 target_compile_features(Hauberk PUBLIC cxx_std_17)

@@ -49,6 +49,11 @@ hb_device HauberkContext::GetLastDevice() const {
   return hb_context_last_device(m_Context);
 }
 
+std::string HauberkContext::GetUnusedCard() const {
+  const std::lock_guard lock(m_Mutex);
+  return hb_context_unused_card(m_Context);
+}
+
 void HauberkContext::SetWarningHandler(WarningHandler handler) {
   const std::lock_guard lock(m_Mutex);
   m_WarningHandler = std::move(handler);

@@ -1,9 +1,16 @@
 # hauberk-bench: each subject's file registers a suite; .cu files are the published baselines.
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ITK REQUIRED COMPONENTS
-  ITKCommon ITKIONIFTI ITKIONRRD ITKImageGrid ITKThresholding ITKBinaryMathematicalMorphology
+set(peers ITKIONIFTI ITKIONRRD ITKImageGrid ITKThresholding ITKBinaryMathematicalMorphology
   ITKConnectedComponents ITKLabelMap)
+find_package(ITK REQUIRED COMPONENTS ITKCommon)
+foreach(module IN LISTS peers)
+  if(NOT module IN_LIST ITK_MODULES_ENABLED)
+    message(STATUS "The benchmark is left out, as this ITK has no ${module}")
+    return()
+  endif()
+endforeach()
+find_package(ITK REQUIRED COMPONENTS ITKCommon ${peers})
 find_package(VTK REQUIRED COMPONENTS CommonCore CommonDataModel FiltersCore FiltersGeneral)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

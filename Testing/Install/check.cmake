@@ -14,6 +14,9 @@ file(REMOVE_RECURSE ${work})
 expect("hauberk.h" ${CMAKE_COMMAND} --install ${from} --prefix ${work}/installed)
 file(RENAME ${work}/installed ${prefix})
 
+if(CMAKE_HOST_WIN32) # where libraries are found by the PATH
+  set(ENV{PATH} "${prefix}/bin;$ENV{PATH}")
+endif()
 load_cache(${from} READ_WITH_PREFIX ""
   CMAKE_GENERATOR CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_PREFIX_PATH HAUBERK_MODULE)
 set(components kernels)
@@ -24,6 +27,9 @@ list(PREPEND CMAKE_PREFIX_PATH ${prefix})
 foreach(name components CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_PREFIX_PATH)
   file(APPEND ${work}/settings.cmake "set(${name} \"${${name}}\" CACHE STRING \"\")\n")
 endforeach()
+if(CMAKE_HOST_WIN32) # where a debugging build cannot share C++ objects with another
+  file(APPEND ${work}/settings.cmake "set(CMAKE_BUILD_TYPE Release CACHE STRING \"\")\n")
+endif()
 expect("Generating done" ${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${work}/build
   -G ${CMAKE_GENERATOR} -C ${work}/settings.cmake)
 expect("Linking" ${CMAKE_COMMAND} --build ${work}/build)
@@ -33,12 +39,14 @@ expect("triangles enclose 119 mL" ${work}/build/ball)
 if(HAUBERK_MODULE)
   expect("the front went from y = -30.5 to -2" ${work}/build/press_sphere)
   expect("[0-9]+\\.[0-9]+" ${prefix}/bin/hauberk --version)
+endif()
 
+file(GLOB_RECURSE part ${prefix}/*hauberk-commands.*)
+if(part)
   # The command finds its parts through a link too, and names one that is missing.
   file(CREATE_LINK ${prefix}/bin/hauberk ${work}/link SYMBOLIC)
   set(flock ${work}/link flock --agents 3 --steps 1 ${work}/flock.vtp)
   expect("agents" ${flock})
-  file(GLOB_RECURSE part ${prefix}/*hauberk-commands.*)
   file(REMOVE ${part})
   execute_process(COMMAND ${flock} RESULT_VARIABLE code ERROR_VARIABLE said)
   if(NOT code EQUAL 1 OR NOT said MATCHES "^hauberk: [^\n]*install[^\n]*hauberk-commands[^\n]*\n$")

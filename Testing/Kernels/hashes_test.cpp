@@ -1,7 +1,10 @@
-// Every scenario's results, pinned: a change that only moves code leaves these as they are.
+// Every scenario's results, pinned: they are the same on every platform, and a change that only
+// moves code leaves them as they are.
 #include "Kernels/scenarios.h"
 #include "Support/fixture.h"
+#include "runtime/portable.h"
 
+#include <cmath>
 #include <cstring>
 #include <map>
 
@@ -24,6 +27,7 @@ const std::map<std::string, uint64_t> pinned = {
     {"coarse body", 0x196eed151bbb44ea},
     {"surgery", 0x623e48da502ecf91},
     {"settle", 0x15f9409283333c14},
+    {"elastic", 0x766231dde4e3b7eb},
     {"resample", 0xa6189ec9560518cc},
     {"measures", 0x1b387be35b7b7cc0},
     {"job", 0x566fc2863e22a28f},
@@ -32,11 +36,14 @@ const std::map<std::string, uint64_t> pinned = {
     {"flock", 0x782ae391afd74c88},
 };
 
+// Microsoft's compiler sums the elastic model's elements in another order (elastic/bundle.h).
+constexpr bool has_bundles = HB_GNU;
+
 // FNV-1a over the values' bits.
 uint64_t hash_of(const std::vector<double> &values) {
   uint64_t hash = 0xcbf29ce484222325;
   for (const double value : values) {
-    const double plain = value + 0.0; // zero has one sign
+    const double plain = std::isnan(value) ? NAN : value + 0.0; // each with one sign
     uint64_t bits = 0;
     std::memcpy(&bits, &plain, sizeof bits);
     for (int shift = 0; shift < 64; shift += 8) {
@@ -52,8 +59,7 @@ HAUBERK_SUITE(Hashes);
 
 TEST_P(Hashes, ArePinned) {
   for (const Scenario &scenario : scenarios()) {
-    // The elastic model takes cube roots, whose last bit differs between C libraries.
-    if ((on_cuda() && scenario.tolerance > 0) || scenario.name == "elastic") {
+    if ((on_cuda() && scenario.tolerance > 0) || (scenario.name == "elastic" && !has_bundles)) {
       continue;
     }
     const uint64_t hash = hash_of(scenario.results_on(context()));

@@ -59,11 +59,11 @@ TEST(Context, TheAllocatorGetsBackAllThatItGaveAndIdleMemoryIsBounded) {
   hb_context_options options = hb_context_defaults();
   options.allocator = {[](void *user, hb_memory, size_t bytes) {
                          ++*static_cast<int *>(user);
-                         return std::aligned_alloc(256, bytes);
+                         return operator new(bytes, std::align_val_t{256}, std::nothrow);
                        },
                        [](void *user, hb_memory, void *block) {
                          --*static_cast<int *>(user);
-                         std::free(block);
+                         operator delete(block, std::align_val_t{256});
                        },
                        &live};
   hb_context *context = nullptr;
@@ -105,6 +105,24 @@ TEST_P(Runtime, AskingForAMissingCardLeavesNoErrorForTheNextCall) {
   const hb_volume volume{&voxel, HB_MEMORY_HOST, HB_UINT8, hb_grid_make(1, 1, 1)};
   ok(hb_threshold(context(), &volume, nullptr, &volume));
   EXPECT_EQ(voxel, 1);
+}
+
+TEST_P(Runtime, ACardThatIsUnusedHasAReason) {
+  uint8_t voxel = 1;
+  const hb_volume volume{&voxel, HB_MEMORY_HOST, HB_UINT8, hb_grid_make(1, 1, 1)};
+  const auto reason_under = [&](hb_device chosen) {
+    const hb_threshold_options options = hb_threshold_defaults();
+    ok(hb_context_set_device(context(), chosen));
+    ok(hb_threshold(context(), &volume, &options, &volume));
+    return std::string(hb_context_unused_card(context()));
+  };
+  const std::string asked = reason_under(HB_DEVICE_CPU);
+  EXPECT_EQ(asked.empty(), reason_under(HB_DEVICE_AUTO).empty()); // both are, without a card
+  if (on_cuda()) {
+    EXPECT_EQ(asked, "the CPU was asked for");
+    EXPECT_EQ(reason_under(HB_DEVICE_AUTO).find("the CPU is quicker"), 0U);
+    EXPECT_EQ(reason_under(HB_DEVICE_CUDA), "");
+  }
 }
 
 TEST(Grid, PointsAndIndicesFollowOriginSpacingAndDirection) {

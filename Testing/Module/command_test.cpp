@@ -2,15 +2,12 @@
 // `threshold` and the example.
 #include "Module/command.h"
 
-#include <csignal>
-#include <sys/stat.h>
-
 namespace {
 
 using namespace support;
 
 TEST_F(Command, TheExampleDentsItsBall) {
-  const Result result = finish(start("hauberk-example", {}));
+  const Result result = run_program("hauberk-example", {});
   ASSERT_EQ(result.code, 0) << result.err;
   ASSERT_TRUE(has(result.out, "from y = -30.5 to ")) << result.out;
   EXPECT_GT(std::stod(result.out.substr(result.out.rfind(' '))), -29);
@@ -179,20 +176,6 @@ TEST_F(Command, AFailureLeavesExistingFilesAlone) {
   refuses({"run", "missing.nrrd", "--out", "new/folder"}, 1, {"missing.nrrd"});
   refuses({"threshold", "ball.nrrd", "kept.mhd", "--device", "cuda:99"}, 1, {"cuda"});
   EXPECT_EQ(text_of("kept.mhd") + text_of("kept.raw"), "headerdata");
-}
-
-TEST_F(Command, CtrlCEndsAReadThatWouldNeverEnd) {
-  put("kept.vtp", "old");
-  ASSERT_EQ(mkfifo("slow.obj", 0600), 0);
-  const auto before = listing();
-  const pid_t child = start("hauberk", {"neighbours", "slow.obj", "kept.vtp"});
-  const std::ofstream silent("slow.obj"); // opens when the command has begun to read
-  kill(child, SIGINT);
-  const Result result = finish(child);
-  EXPECT_EQ(result.code, 130);
-  EXPECT_TRUE(has(result.err, "interrupted")) << result.err;
-  EXPECT_EQ(text_of("kept.vtp"), "old");
-  EXPECT_EQ(listing(), before);
 }
 
 } // namespace

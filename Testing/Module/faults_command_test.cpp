@@ -11,6 +11,7 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 namespace {
@@ -300,5 +301,19 @@ INSTANTIATE_TEST_SUITE_P(Subcommands, FaultsOfACommand,
                          testing::Values("mhd", "labels", "deform", "run", "views", "series",
                                          "table"),
                          name_of);
+
+TEST_F(Hardships, CtrlCEndsAReadThatWouldNeverEnd) {
+  put("kept.vtp", "old");
+  ASSERT_EQ(mkfifo("slow.obj", 0600), 0);
+  const auto before = listing();
+  const pid_t child = start_under([] {}, {"neighbours", "slow.obj", "kept.vtp"});
+  const std::ofstream silent("slow.obj"); // opens when the command has begun to read
+  kill(child, SIGINT);
+  const Result result = finish(child);
+  EXPECT_EQ(result.code, 130);
+  EXPECT_TRUE(has(result.err, "interrupted")) << result.err;
+  EXPECT_EQ(text_of("kept.vtp"), "old");
+  EXPECT_EQ(listing(), before);
+}
 
 } // namespace

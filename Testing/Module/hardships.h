@@ -1,10 +1,13 @@
-// Runs the command in a process that has been put under some limit.
+// Runs the command in a process that has been put under some limit, on Linux.
 #pragma once
 
 #include "Module/programs.h"
 
+#include <fcntl.h>
 #include <functional>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 namespace support {
 
@@ -20,7 +23,7 @@ protected:
   }
 
   pid_t start_under(const Hardship &hardship, Words words) const {
-    words.insert(words.begin(), program_);
+    words.insert(words.begin(), path_of("hauberk"));
     words.insert(words.end(), {"--device", "cpu", "--threads", "2"});
     std::vector<char *> pointers(words.size() + 1);
     std::transform(words.begin(), words.end(), pointers.begin(),
@@ -39,9 +42,15 @@ protected:
       _exit(127);
     }
     if (child < 0) {
-      throw std::runtime_error("cannot start " + program_);
+      throw std::runtime_error("cannot start " + words[0]);
     }
     return child;
+  }
+
+  static Result finish(pid_t child) {
+    int status = 0;
+    waitpid(child, &status, 0);
+    return result_of(WIFEXITED(status) ? WEXITSTATUS(status) : -1);
   }
 
   // The call must fail with one line that has all the `causes`, and leave no file behind.
@@ -57,10 +66,6 @@ protected:
     }
     EXPECT_EQ(listing(), before);
   }
-
-private:
-  std::string program_ =
-      (fs::absolute(testing::internal::GetArgvs()[0]).parent_path() / "hauberk").string();
 };
 
 } // namespace support

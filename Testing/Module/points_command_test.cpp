@@ -60,7 +60,7 @@ protected:
 
   // The example's particles must start near the top of label 52, stay in it, and go down it.
   void expect_flow_through(const std::string &path) const {
-    const Result result = finish(start("hauberk-aorta", {path, "out"}));
+    const Result result = run_program("hauberk-aorta", {path, "out"});
     ASSERT_EQ(result.code, 0) << result.err;
     const auto labels = load(path);
     const double top = load_mesh("out/wall.vtp")->GetBounds()[5];
@@ -292,7 +292,7 @@ TEST_F(PointsCommand, TheExampleSendsParticlesDownABentTube) {
 
   tube->FillBuffer(1);
   itk::WriteImage(tube, "other.nrrd");
-  const Result result = finish(start("hauberk-aorta", {"other.nrrd", "none"}));
+  const Result result = run_program("hauberk-aorta", {"other.nrrd", "none"});
   EXPECT_EQ(result.code, 1);
   EXPECT_TRUE(has(result.err, "no voxel of label 52")) << result.err;
 }

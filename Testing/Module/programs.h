@@ -7,18 +7,13 @@
 #include "itkImageFileReader.h"
 #include "itkImageFileWriter.h"
 
+#include <itksys/Process.h>
 #include <nlohmann/json.hpp>
 #include <vtkXMLPolyDataReader.h>
 
-#include <fcntl.h>
 #include <filesystem>
 #include <fstream>
 #include <set>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-extern char **environ; // NOLINT(readability-redundant-declaration): only glibc declares it
 
 namespace support {
 
@@ -82,31 +77,27 @@ protected:
   }
 
   // The programs lie beside this one.
-  pid_t start(const std::string &program, Words words) const {
-    words.insert(words.begin(), (programs_ / program).string());
-    std::vector<char *> pointers(words.size() + 1);
+  std::string path_of(const std::string &program) const { return (programs_ / program).string(); }
+
+  Result run_program(const std::string &program, Words words) const {
+    words.insert(words.begin(), path_of(program));
+    std::vector<const char *> pointers(words.size() + 1);
     std::transform(words.begin(), words.end(), pointers.begin(),
-                   [](auto &word) { return word.data(); });
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, 1, "../out", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_addopen(&actions, 2, "../err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    pid_t child = 0;
-    const int error = posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) {
-      throw std::runtime_error("cannot start " + words[0]);
-    }
-    return child;
+                   [](auto &word) { return word.c_str(); });
+    const std::unique_ptr<itksysProcess, void (*)(itksysProcess *)> child(itksysProcess_New(),
+                                                                          itksysProcess_Delete);
+    itksysProcess_SetCommand(child.get(), pointers.data());
+    itksysProcess_SetPipeFile(child.get(), itksysProcess_Pipe_STDOUT, "../out");
+    itksysProcess_SetPipeFile(child.get(), itksysProcess_Pipe_STDERR, "../err");
+    itksysProcess_Execute(child.get());
+    itksysProcess_WaitForExit(child.get(), nullptr);
+    const bool exited = itksysProcess_GetState(child.get()) == itksysProcess_State_Exited;
+    return result_of(exited ? itksysProcess_GetExitValue(child.get()) : -1);
   }
 
-  static Result finish(pid_t child) {
-    int status = 0;
-    waitpid(child, &status, 0);
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, text_of("../out"), text_of("../err")};
-  }
+  static Result result_of(int code) { return {code, text_of("../out"), text_of("../err")}; }
 
-  Result hauberk(const Words &words) const { return finish(start("hauberk", words)); }
+  Result hauberk(const Words &words) const { return run_program("hauberk", words); }
 
   Json report(Words words) const {
     words.emplace_back("--json");
@@ -132,7 +123,8 @@ protected:
 private:
   fs::path home_ = fs::current_path();
   fs::path programs_ = fs::absolute(testing::internal::GetArgvs()[0]).parent_path();
-  fs::path folder_ = fs::temp_directory_path() / ("hauberk tést " + std::to_string(getpid()));
+  fs::path folder_ =
+      fs::temp_directory_path() / ("hauberk tést " + std::to_string(std::random_device()()));
 };
 
 } // namespace support

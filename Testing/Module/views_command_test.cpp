@@ -358,7 +358,7 @@ TEST_F(ViewsCommand, RefusesWrongCalls) {
 class QuiltExample : public Programs {
 protected:
   void expect_quilt_of(const std::string &scan) const {
-    const Result result = finish(start("hauberk-ct-quilt", {scan, "out"}));
+    const Result result = run_program("hauberk-ct-quilt", {scan, "out"});
     ASSERT_EQ(result.code, 0) << result.err;
     const Picture quilt = load_png("out/ct_qs8x6a0.75.png");
     const Pixels rendered = load_png("out/rendered.png").pixels;

@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import SimpleITK as sitk
+from built import command_path
 
 SHIFT = np.array([2.0, 1.0, -0.5])
 MOVE = ("--pull", "10,10,10:2,1,-0.5:30", "--relax", "none")
@@ -19,9 +20,9 @@ def deform(folder):
     return "deform", "block.nrrd", "--materials", "uniform", "--device", "cpu"
 
 
-def refusal(root, folder, *words):
+def refusal(folder, *words):
     """The one line with which the command fails."""
-    line = [root / "build/bin/hauberk", *map(str, words)]
+    line = [command_path(), *map(str, words)]
     done = subprocess.run(line, cwd=folder, capture_output=True, text=True)
     assert (done.returncode in (1, 2), done.stderr.count("\n")) == (True, 1), done
     return done.stderr

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import SimpleITK
+from built import command_path
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
 
-COMMAND = Path(__file__).parents[2] / "build/bin/hauberk"
 AXIAL = [1, 0, 0, 0, 1, 0]
 SPACING = np.array([0.75, 0.5])  # along a row, and along a column
 
@@ -85,7 +85,7 @@ def save(files, folder="ct", prefix="IM"):
 
 
 def call(*words, **options):
-    line = [COMMAND, *map(str, words), "--json", "--device", "cpu"]
+    line = [command_path(), *map(str, words), "--json", "--device", "cpu"]
     return subprocess.run(line, capture_output=True, text=True, timeout=60, **options)
 
 

@@ -7,25 +7,25 @@ from pathlib import Path
 import numpy as np
 import pydicom
 import SimpleITK as sitk
+from built import command_path
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
-COMMAND = Path(__file__).parents[2] / "build/bin/hauberk"
 STUDY, SERIES, FRAME = "1.2.9.1", "1.2.9.2", "1.2.9.3"
 OBLIQUE = Rotation.from_euler("xyz", [21, -14, 33], degrees=True).as_matrix()
 
 
 def run(*words):
     """Gives the warnings."""
-    done = subprocess.run([COMMAND, *map(str, words)], capture_output=True, text=True)
+    done = subprocess.run([command_path(), *map(str, words)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stderr
 
 
 def refusal(*words):
-    done = subprocess.run([COMMAND, *map(str, words)], capture_output=True, text=True)
+    done = subprocess.run([command_path(), *map(str, words)], capture_output=True, text=True)
     assert done.returncode in (1, 2) and done.stderr.count("\n") == 1, done
     return done.stderr
 

@@ -137,7 +137,7 @@ def test_a_detached_organ_takes_all_of_its_volume_mesh(command, tmp_path):
     np.testing.assert_allclose(moved, np.broadcast_to([0, 0, 20], moved.shape), atol=1e-3)
 
 
-def test_a_legacy_grid_keeps_every_array_or_is_refused(command, root, tmp_path):
+def test_a_legacy_grid_keeps_every_array_or_is_refused(command, tmp_path):
     text = (
         "# vtk DataFile Version 3.0\nSPACE=RAS\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS 4 float\n"
         "-6 -6 15.5\n-14 -6 15.5\n-10 -14 15.5\n-10 -10 16\nCELLS 1 5\n4 0 1 2 3\n"
@@ -149,7 +149,7 @@ def test_a_legacy_grid_keeps_every_array_or_is_refused(command, root, tmp_path):
     assert "1 cell has turned inside out" in str(command(*dent, "b.vtu")["warnings"])
     arrays = arrays_of(load(tmp_path / "b.vtu").GetCellData())
     assert arrays == {"a": [3], "b": [4], "fibre": [[-1, -2, 3]]}
-    assert "cannot hold a volume mesh" in refusal(root, tmp_path, *dent, "b.stl")
+    assert "cannot hold a volume mesh" in refusal(tmp_path, *dent, "b.stl")
     for spoilt in [
         text[: text.index("CELL_TYPES")],
         text.replace("0 1 2 3", "0 1 2 4"),
@@ -157,7 +157,7 @@ def test_a_legacy_grid_keeps_every_array_or_is_refused(command, root, tmp_path):
         text.replace("CELLS 1 5", "CELLS 1 500000000"),
     ]:
         (tmp_path / "a.vtk").write_text(spoilt)
-        assert "damaged" in refusal(root, tmp_path, *dent, "b.vtu")
+        assert "damaged" in refusal(tmp_path, *dent, "b.vtu")
 
 
 @pytest.mark.parametrize("kind", [*SOLIDS, model.VTK_QUAD])

@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from built import command_path
 from scipy.spatial.transform import Rotation
 from vtkmodules import vtkIOGeometry, vtkIOLegacy, vtkIOPLY, vtkIOXML
 from vtkmodules.vtkFiltersSources import vtkSphereSource
@@ -14,12 +15,12 @@ VOXELS = np.random.default_rng(1).integers(1, 200, (5, 12, 9)).astype(np.uint8)
 
 
 @pytest.fixture
-def attempt(root, tmp_path, monkeypatch):
+def attempt(tmp_path, monkeypatch):
     """Runs the command, and gives its one line of error, or None."""
     monkeypatch.chdir(tmp_path)
 
     def run(*words):
-        line = [root / "build/bin/hauberk", *words, "--device", "cpu"]
+        line = [command_path(), *words, "--device", "cpu"]
         done = subprocess.run(line, capture_output=True, text=True)
         assert done.returncode == 0 or (done.returncode, done.stderr.count("\n")) == (1, 1), done
         return done.stderr if done.returncode else None

@@ -3,7 +3,6 @@ libraries that a job loads."""
 
 import gzip
 import os
-import resource
 import struct
 import sys
 import zipfile
@@ -14,6 +13,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from built import limited
 from image_files import GREY, TO_LPS, assert_read, oblique, save_nifti
 from pydicom.encaps import encapsulate, generate_frames
 from pydicom.uid import DeflatedExplicitVRLittleEndian, RLELossless
@@ -223,8 +223,7 @@ def test_packed_dicom_that_ends_early_gets_no_room(tmp_path, monkeypatch, zipped
         path.write_bytes(data)
     else:
         path.write_bytes(data[:start] + zlib.compress(body, 1, -15))
-    cap = lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))  # noqa: E731
-    assert "damaged" in dicom.refusal(path, preexec_fn=cap)
+    assert "damaged" in dicom.refusal(path, **limited("RLIMIT_AS", 1 << 30))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it asks the GNU loader")

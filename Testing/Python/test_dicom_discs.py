@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import struct
 import zipfile
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from built import limited
 from dicom_files import Scan, call, info, item, noise, picture, refusal, save, stack
 from pydicom import uid
 from pydicom.fileset import FileSet
@@ -27,10 +27,6 @@ def zipped(folder, method=zipfile.ZIP_DEFLATED):
         for path in sorted(Path(folder).rglob("*")):
             archive.write(path)
     return "a.zip"
-
-
-def in_little_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (1 << 29, 1 << 29))
 
 
 def test_a_slice_stands_for_its_series():
@@ -148,7 +144,7 @@ def test_a_zip_gets_no_memory_for_what_it_only_claims():
     struct.pack_into("<I", whole, whole.find(b"PK\3\4") + 22, 4_000_000_000)
     struct.pack_into("<I", whole, whole.find(b"PK\1\2") + 24, 4_000_000_000)
     Path("a.zip").write_bytes(whole)
-    assert "claims" in refusal("a.zip", preexec_fn=in_little_memory)
+    assert "claims" in refusal("a.zip", **limited("RLIMIT_DATA", 1 << 29))
 
 
 @pytest.mark.parametrize("syntax", [uid.ImplicitVRLittleEndian, uid.RLELossless])
@@ -171,7 +167,7 @@ def test_a_false_length_gets_no_memory(tag):
     whole = bytearray(path.read_bytes())
     struct.pack_into("<I", whole, whole.find(tag) + 8, 2_000_000_000)
     path.write_bytes(whole)
-    assert "truncated or damaged" in refusal(path, preexec_fn=in_little_memory)
+    assert "truncated or damaged" in refusal(path, **limited("RLIMIT_DATA", 1 << 29))
 
 
 @pytest.mark.parametrize("implicit", [False, True])

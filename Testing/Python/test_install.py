@@ -1,9 +1,11 @@
 """Installed outside the checkout, the package runs the main job; and the manual's examples run."""
 
+import json
 import os
 import re
 import subprocess
 import sys
+from importlib.metadata import distribution
 
 import numpy as np
 import pytest
@@ -18,9 +20,10 @@ print(job.report["largest_move"])
 """
 
 
-def test_a_fresh_environment_runs_the_main_job(root, torso, tmp_path):
-    (wheel,) = (root / "dist").glob("*.whl")
-    assert wheel.name.endswith("-cp312-abi3-manylinux_2_28_x86_64.whl")
+@pytest.mark.skipif("WINEPREFIX" in os.environ, reason="the Python under Wine has no index")
+def test_a_fresh_environment_runs_the_main_job(torso, tmp_path):
+    wheel = json.loads(distribution("hauberk").read_text("direct_url.json"))["url"]
+    assert "-cp312-abi3-" in wheel
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
     def run(*line):
@@ -28,7 +31,7 @@ def test_a_fresh_environment_runs_the_main_job(root, torso, tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    python = tmp_path / "venv/bin/python"
+    python = tmp_path / ("venv/Scripts/python.exe" if os.name == "nt" else "venv/bin/python")
     run(sys.executable, "-m", "venv", "--without-pip", "venv")
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", wheel)
     np.save(tmp_path / "ct.npy", torso[0].array)

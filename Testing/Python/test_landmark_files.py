@@ -132,9 +132,9 @@ def test_ras_is_for_a_table_that_states_no_space(command, tmp_path):
         ("a.json", '{"markups": [{"controlPoints": [{"position": [1,5, 2,5, 3]}]}]}', "3 numbers"),
     ],
 )
-def test_a_file_that_could_be_misread_is_refused(root, tmp_path, name, text, cause):
+def test_a_file_that_could_be_misread_is_refused(tmp_path, name, text, cause):
     put(tmp_path / name, text)
-    assert cause in refusal(root, tmp_path, "neighbours", name, "out.vtp")
+    assert cause in refusal(tmp_path, "neighbours", name, "out.vtp")
 
 
 def test_names_pass_from_one_kind_of_file_to_the_next(command, tmp_path):
@@ -160,7 +160,7 @@ def test_names_pass_from_one_kind_of_file_to_the_next(command, tmp_path):
 
 
 @pytest.mark.parametrize(("space", "unit"), [("LPS", "mm"), ("RAS", "um")])
-def test_every_kind_of_markup_turns_with_the_tissue(command, root, tmp_path, space, unit):
+def test_every_kind_of_markup_turns_with_the_tissue(command, tmp_path, space, unit):
     signs = FLIP if space == "RAS" else np.ones(3)
     scale = signs * (1000 if unit == "um" else 1)
     axes = Rotation.random(rng=np.random.default_rng(3)).as_matrix()
@@ -203,4 +203,4 @@ def test_every_kind_of_markup_turns_with_the_tissue(command, root, tmp_path, spa
     for found, right in zip(flatten(moved), flatten(expected), strict=True):
         assert found == (right if isinstance(right, str) else pytest.approx(right, 2e-4, 2e-3))
     to_table = (*deform(tmp_path), *TURN, "--points", "a.mrk.json", "b.csv")
-    assert "plane or ROI" in refusal(root, tmp_path, *to_table)
+    assert "plane or ROI" in refusal(tmp_path, *to_table)

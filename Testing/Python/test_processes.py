@@ -15,6 +15,8 @@ import SimpleITK as sitk
 
 import hauberk
 
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+
 FOR_EVER = 10_000_000  # the most sweeps that a call may take
 NOISE = np.random.default_rng(2).random((40, 64, 200), np.float32)
 
@@ -26,7 +28,7 @@ def test_ctrl_c_stops_a_call_while_another_thread_runs(torso):
 
     def press_ctrl_c():
         started.wait()
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=press_ctrl_c, daemon=True).start()
@@ -43,15 +45,12 @@ def test_a_callback_can_cancel_but_not_reenter(torso):
         body.relax(FOR_EVER)
 
 
-def pools():
-    yield ThreadPoolExecutor
-    for method in ("fork", "spawn"):
-        yield partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context(method))
-
-
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
-@pytest.mark.parametrize("make_pool", list(pools()), ids=["threads", "fork", "spawn"])
-def test_workers_after_the_parent_has_used_its_threads(make_pool):
+@pytest.mark.parametrize("kind", ["threads", pytest.param("fork", marks=needs_fork), "spawn"])
+def test_workers_after_the_parent_has_used_its_threads(kind):
+    make_pool = ThreadPoolExecutor
+    if kind != "threads":
+        make_pool = partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context(kind))
     work = partial(hauberk.surface, NOISE, threads=2)
     values = [0.9, 0.95, 0.99] * 2
     expected = [work(iso) for iso in values]
@@ -71,6 +70,7 @@ def in_child(work):
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+@needs_fork
 def test_a_fork_during_a_body_s_call_gives_an_error_and_one_between_calls_works(torso):
     body = hauberk.Body(torso[0], device="cpu", threads=2)
     handle = body.grab((0, -50, 40))

@@ -4,12 +4,14 @@ import ctypes
 import sys
 from pathlib import Path
 
+import pytest
 import slicer
 import slicer_core
 
 _FOLDER = Path(slicer_core.__file__).parent
-_NODES = ctypes.CDLL(str(_FOLDER / "libMRMLCLI.so"))
-_PARSER = ctypes.CDLL(str(_FOLDER / "third_party.libs/libModuleDescriptionParser.so"))
+if sys.platform == "linux":
+    _NODES = ctypes.CDLL(str(_FOLDER / "libMRMLCLI.so"))
+    _PARSER = ctypes.CDLL(str(_FOLDER / "third_party.libs/libModuleDescriptionParser.so"))
 
 
 def _string(text):
@@ -21,6 +23,8 @@ def _string(text):
 
 def module_node(script, xml=None):
     """A node that Slicer's logic can run, or None if the parser rejects the description."""
+    if sys.platform != "linux":
+        pytest.skip("the parser is called by the names that GCC gives it")
     node = slicer.vtkMRMLCommandLineModuleNode()
     getter = _NODES["_ZN28vtkMRMLCommandLineModuleNode20GetModuleDescriptionEv"]
     getter.restype = ctypes.c_void_p

@@ -1,5 +1,6 @@
 """The viewer and the modules read what the command reads, or say that they need it."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from built import command_path
 
 import hauberk
 from hauberk_slicer.reading import readable
@@ -17,8 +19,8 @@ VOXELS = np.random.default_rng(2).integers(-900, 900, (6, 10, 12)).astype(np.int
 
 
 @pytest.fixture
-def with_command(root, monkeypatch):
-    monkeypatch.setenv("PATH", str(root / "build/bin"))
+def with_command(monkeypatch):
+    monkeypatch.setenv("PATH", str(command_path().parent), prepend=os.pathsep)
 
 
 @pytest.fixture

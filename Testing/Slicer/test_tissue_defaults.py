@@ -139,6 +139,14 @@ def test_a_large_scan_gets_a_lattice_that_can_settle(scene):
     assert logic.resume() and logic.body.element_size == 2
 
 
+def test_the_start_says_why_a_card_is_unused(scene, monkeypatch):
+    monkeypatch.setattr("hauberk.Body.unused_card", "its memory is full")
+    scene.logic.device = "auto"
+    scene.logic.select(scene.volume(BAR.astype(np.uint8)))
+    scene.logic.start()
+    assert "the card is not used: its memory is full" in scene.said("status")
+
+
 def test_parts_that_are_pushed_into_each_other_are_a_warning(scene):
     gap = (RAS[..., 0] > 38) & (RAS[..., 0] < 46)
     logic = scene.logic

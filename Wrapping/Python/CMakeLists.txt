@@ -1,13 +1,20 @@
 # hauberk._core, with libhauberk linked in. scikit-build-core runs this: see pyproject.toml.
 cmake_minimum_required(VERSION 3.26)
+# A host such as Slicer may have loaded an older copy of Microsoft's C++ library.
+set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
 project(HauberkPython LANGUAGES C CXX)
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+if(HAUBERK_FOREIGN_PYTHON)
+  include(ForeignPython.cmake)
+else()
+  find_package(Python 3.10 REQUIRED
+    COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+endif()
 find_package(nanobind CONFIG REQUIRED)
 
 set(hauberk_binding_parses_json ON) # see src/json.cpp
 set(HAUBERK_SHARED OFF CACHE BOOL "" FORCE)
-include(../../Kernels/cmake/Cuda.cmake)
+include(../../Kernels/cmake/Platform.cmake)
 add_subdirectory(../../Kernels Kernels)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
@@ -15,7 +22,7 @@ nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE Hauberk::kernels)
 set_source_files_properties(src/json.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/../../Kernels)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT HAUBERK_FOREIGN_PYTHON)
   # So that the wheel neither needs a recent C++ library, nor lends its own to a host such as Slicer.
   target_link_options(_core PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
 endif()

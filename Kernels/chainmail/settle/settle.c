@@ -10,6 +10,7 @@
 #include "chainmail/settle/adrift.h"
 #include "chainmail/settle/springs.h"
 #include "chainmail/wave.h"
+#include "math/elementary.h"
 #include "tissue/retreat.h"
 #include "tissue/sizing.h"
 
@@ -94,7 +95,7 @@ static hb_status settle_component(settling *work) {
   lay_out_bounds(work);
   MAP(hb_start_settling, state->network.count);
   for (int round = 0;; ++round) {
-    const double done = work->from + work->share * (1 - exp(-round / 6.0));
+    const double done = work->from + work->share * (1 - hb_exp(-round / 6.0));
     hb_stage(context, done, done);
     MAP(hb_linearise, items);
     HB_TRY(hb_solve(context, work->body->memory, &state->network, state->load, state->negligible,

@@ -36,7 +36,7 @@ typedef struct hb_context_options {
   hb_device device;
   int cuda_index;         // the card, from 0
   int threads;            // 0: one for each processor
-  bool portable;          // use plain C even where the processor has AVX2; results are the same
+  bool portable;          // use no code written for AVX2 or NEON; results are the same
   hb_allocator allocator; // all null: the system's and CUDA's own
   bool reuse_memory; // false sends every request to the allocator, as for one with its own pool
 } hb_context_options;
@@ -68,6 +68,11 @@ HB_API hb_device hb_context_device(const hb_context *context);
 
 // HB_DEVICE_CPU or HB_DEVICE_CUDA: where the last call with a choice did its work.
 HB_API hb_device hb_context_last_device(const hb_context *context);
+
+// One line on why the last such call did not use the machine's NVIDIA card. It is empty if that
+// call did, or if there is no card. It starts no card, and lasts until the next call on the
+// context.
+HB_API const char *hb_context_unused_card(hb_context *context);
 
 // 0 or less means one thread for each processor, or OMP_NUM_THREADS where that is set.
 HB_API void hb_context_set_threads(hb_context *context, int threads);

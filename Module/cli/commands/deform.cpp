@@ -129,7 +129,7 @@ public:
       call.SetStage(1, 1);
       call.Check(hb_deform_measure(body->Get(), &result));
     });
-    session_.report.add_device(hb_body_device(body->Get()));
+    session_.add_device(hb_body_device(body->Get()));
     session_.report.add_tissue(hb_body_preset(body->Get()), tissue_ml, fixed_ml);
     const bool parts = !arguments_.cuts.empty() || !arguments_.detached.empty();
     if (parts || options_.carved != nullptr) {

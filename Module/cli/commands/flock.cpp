@@ -125,7 +125,7 @@ std::unique_ptr<Flock> make_flock(const Arguments &arguments, Session &session, 
   session.stage("flock", sources, [&](HauberkCall &call) {
     flock =
         std::make_unique<Flock>(call, start, mask.storage ? &mask.volume : nullptr, asked.options);
-    session.report.add_device(hb_context_last_device(call.Get()));
+    session.add_device(hb_context_last_device(call.Get()));
   });
   session.report.add_agents(start.count, start.velocities != nullptr);
   return flock;

@@ -33,7 +33,7 @@ void info(const Arguments &arguments) {
     std::sort(labels.begin(), labels.end(),
               [](const auto &one, const auto &other) { return one.label < other.label; });
     session.report.add_values(scan, range, labels);
-    session.report.add_device(session.context().GetLastDevice());
+    session.add_device(session.context().GetLastDevice());
   }
   session.print_report();
 }

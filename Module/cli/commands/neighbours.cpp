@@ -82,7 +82,7 @@ void neighbours(const Arguments &arguments) {
         const Coordinates coordinates[] = {Coordinates(*points), Coordinates(*queries)};
         const hb_points views[] = {coordinates[0].Get(), coordinates[1].Get()};
         call.Check(hb_find_neighbours(call.Get(), &views[0], apart ? &views[1] : nullptr, &found));
-        session.report.add_device(hb_context_last_device(call.Get()));
+        session.add_device(hb_context_last_device(call.Get()));
       });
   const int64_t others = points->GetNumberOfPoints() - (apart ? 0 : 1);
   if (others < k) {

@@ -70,6 +70,7 @@ void run(const Arguments &arguments) {
     call.Check(hb_job_run(call.Get(), &scan.volume, &options, &made));
     job.reset(made, [context = call.Get()](hb_job *done) { hb_job_destroy(context, done); });
   });
+  session.add_device(job->device);
   session.report.add_job(*job);
   session.report.add_grown(place("deformed.nrrd"), job->deformed.grid, scan.volume.grid);
   const bool bounded = std::isfinite(options.lower) || std::isfinite(options.upper);

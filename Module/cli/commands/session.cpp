@@ -4,12 +4,11 @@
 #include "cli/output/outputs.h"
 #include "io/image/segments.h"
 #include "io/text.h"
+#include "system/system.h"
 
 #include <chrono>
 #include <cmath>
 #include <filesystem>
-
-#include <unistd.h>
 
 namespace cli {
 namespace {
@@ -45,7 +44,7 @@ void warm_card(const hb_context_options &options) {
 Session::Session(const Arguments &arguments)
     : report(arguments), arguments_(arguments),
       context_(itk::HauberkContext::New(arguments.context)),
-      terminal_(!arguments.quiet && isatty(fileno(messages())) != 0) {
+      terminal_(!arguments.quiet && os::is_terminal(messages())) {
   context_->SetWarningHandler([this](const char *message) { warn(subject_ + message); });
   if (arguments.context.device == HB_DEVICE_CUDA) {
     card_ = std::async(std::launch::async | std::launch::deferred, warm_card, arguments.context);
@@ -198,6 +197,8 @@ void Session::warn(const std::string &message) {
     (void)std::fprintf(messages(), "hauberk: warning: %s\n", message.c_str());
   }
 }
+
+void Session::add_device(hb_device device) { report.add_device(device, context_->GetUnusedCard()); }
 
 void Session::commit(Outputs &outputs) {
   if (const std::optional<std::string> warning = outputs.commit()) {

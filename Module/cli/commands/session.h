@@ -43,6 +43,9 @@ public:
 
   void warn(const std::string &message);
 
+  // Reports where the last call did its work.
+  void add_device(hb_device device);
+
   // Moves the outputs into place, and passes on their warning.
   void commit(Outputs &outputs);
 

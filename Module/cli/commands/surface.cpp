@@ -61,7 +61,7 @@ SurfaceMaker mesh_layer(const Arguments &arguments, Session &session, const Imag
   });
   session.stage(finish.smooth > 0 ? "smooth" : "surface", arguments.input, [&](HauberkCall &call) {
     surface->Write(call, finish, true);
-    session.report.add_device(hb_context_last_device(call.Get()));
+    session.add_device(hb_context_last_device(call.Get()));
   });
   return std::move(*surface);
 }

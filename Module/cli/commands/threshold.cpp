@@ -20,7 +20,7 @@ void threshold(const Arguments &arguments) {
   int64_t voxels = 0;
   session.stage("threshold", arguments.input, [&](itk::HauberkCall &call) {
     call.Check(hb_make_mask(call.Get(), &scan.volume, &options, &mask.volume, &voxels));
-    session.report.add_device(hb_context_last_device(call.Get()));
+    session.add_device(hb_context_last_device(call.Get()));
   });
   if (voxels == 0) {
     session.warn_empty(arguments.threshold.min_ml > 0 ? "after --min-size, the mask" : "the mask",

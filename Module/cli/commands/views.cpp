@@ -171,7 +171,7 @@ void make_views(const ViewArguments &asked, Session &session, Outputs &outputs,
         pixels = session.context().Allocate(HB_MEMORY_HOST, bytes(size[2]));
         call.Check(hb_synthesise_views(call.Get(), &stereo, &options,
                                        static_cast<uint8_t *>(pixels.get()), HB_MEMORY_HOST));
-        session.report.add_device(hb_context_last_device(call.Get()));
+        session.add_device(hb_context_last_device(call.Get()));
       });
   const int64_t threads = std::min<int64_t>(session.threads(), size[2]);
   const auto write = [&](int64_t first) {

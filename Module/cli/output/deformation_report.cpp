@@ -172,7 +172,6 @@ void Report::add_hexahedra(int64_t nodes, int64_t cells) {
 }
 
 void Report::add_job(const hb_job &job) {
-  add_device(job.device);
   Json &ms = at("ms");
   ms.erase("run");
   ms["threshold"] = job.threshold_ms;

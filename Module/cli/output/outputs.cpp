@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 
 namespace cli {
 namespace {
@@ -113,7 +112,6 @@ Outputs::Outputs(const std::vector<std::string> &inputs) {
       inputs_.insert(inputs_.end(), files.begin(), files.end());
     }
   }
-  (void)std::signal(SIGXFSZ, SIG_IGN); // so that a limit on a file's size acts as a full disk
 }
 
 // A new name in the staging folder for `folder`, which lies in the nearest folder that exists.
@@ -124,7 +122,7 @@ fs::path Outputs::hide(const std::string &name, const fs::path &folder) try {
       nearest = nearest.parent_path();
     }
   }
-  const Staging &staging = stagings_.try_emplace(nearest, nearest).first->second;
+  const os::Staging &staging = stagings_.try_emplace(nearest, nearest).first->second;
   return staging.path() / std::to_string(++hidden_count_);
 } catch (const fs::filesystem_error &error) {
   throw FileFailure(name, "cannot write into its folder: " + error.code().message());
@@ -271,10 +269,11 @@ std::optional<std::string> Outputs::commit() {
       !stale.empty() || std::any_of(moves.begin(), moves.end(),
                                     [](const auto &move) { return !is_missing(move.second); });
   for (size_t number = 0; replaces && number < moves.size(); ++number) {
-    Changes::check(moves[number].second, "cannot be written: ", sync_to_disk(moves[number].first));
+    Changes::check(moves[number].second,
+                   "cannot be written: ", os::sync_to_disk(moves[number].first));
   }
 
-  const auto held = hold_signals();
+  const auto held = os::hold_signals();
   Changes changes;
   for (const auto &[real, folder] : folders_) {
     changes.make_folder(folder);

@@ -6,7 +6,7 @@
 
 #include "cli/flags/arguments.h"
 #include "io/paths.h"
-#include "staging.h"
+#include "system/staging.h"
 
 #include <functional>
 #include <map>
@@ -61,9 +61,9 @@ private:
 
   std::vector<std::filesystem::path> inputs_;
   std::set<std::filesystem::path> planned_; // with links resolved, as are the next keys
-  std::map<std::filesystem::path, std::string> folders_; // and as they were given
-  std::map<std::filesystem::path, Staging> stagings_;    // by the folder that each lies in
-  std::map<std::string, std::filesystem::path> hidden_;  // the folder for each output
+  std::map<std::filesystem::path, std::string> folders_;  // and as they were given
+  std::map<std::filesystem::path, os::Staging> stagings_; // by the folder that each lies in
+  std::map<std::string, std::filesystem::path> hidden_;   // the folder for each output
   std::vector<Set> sets_;
   int64_t hidden_count_ = 0;
 };

@@ -22,6 +22,10 @@ double voxel_ml(const hb_grid &grid) {
   return std::fabs(determinant) * grid.spacing[0] * grid.spacing[1] * grid.spacing[2] / 1000;
 }
 
+std::string line(const std::string &label, const std::string &text) {
+  return format("%-10s %s\n", label.c_str(), text.c_str());
+}
+
 // The start of a label's entry.
 Json name_label(const Image &image, int64_t label) {
   Json entry = {{"label", label}};
@@ -60,9 +64,15 @@ void Report::add_time(const char *stage, double ms) {
 
 void Report::add_warning(const std::string &message) { at("warnings").push_back(message); }
 
-void Report::add_device(hb_device device) {
-  if (device == HB_DEVICE_CUDA || !json_->contains("device")) {
-    at("device") = device == HB_DEVICE_CUDA ? "cuda" : "cpu";
+void Report::add_device(hb_device device, const std::string &unused_card) {
+  if (device == HB_DEVICE_CUDA || json_->value("device", "") == "cuda") {
+    at("device") = "cuda";
+    json_->erase("unused_card");
+    return;
+  }
+  at("device") = "cpu";
+  if (!unused_card.empty()) {
+    at("unused_card") = unused_card;
   }
 }
 
@@ -269,9 +279,7 @@ void Report::add_nearest(double mean, double greatest) {
   say("nearest", format("mean %.6g mm, greatest %.6g mm", mean, greatest));
 }
 
-void Report::say(const std::string &label, const std::string &text) {
-  lines_ += format("%-10s %s\n", label.c_str(), text.c_str());
-}
+void Report::say(const std::string &label, const std::string &text) { lines_ += line(label, text); }
 
 std::string Report::json() const {
   // File names need not be UTF-8.
@@ -289,7 +297,11 @@ void Report::print(int threads) const {
     for (const auto &[name, ms] : json_->at("ms").items()) {
       times += format("%s%s %.1f", times.empty() ? "" : ", ", name.c_str(), ms.get<double>());
     }
-    text += format("%-10s %s\n%-10s %s\n", "device", device.c_str(), "time, ms", times.c_str());
+    text += line("device", device);
+    if (json_->contains("unused_card")) {
+      text += line("card", "not used: " + json_->at("unused_card").get<std::string>());
+    }
+    text += line("time, ms", times);
   }
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw FileFailure("standard output", "the report cannot be written");

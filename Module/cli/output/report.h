@@ -28,8 +28,8 @@ public:
   void add_time(const char *stage, double ms);
   void add_warning(const std::string &message);
 
-  // Where a call did its work; CUDA once any has.
-  void add_device(hb_device device);
+  // Where a call did its work, and why not on a card; CUDA once any has.
+  void add_device(hb_device device, const std::string &unused_card);
 
   void add_machine(int threads);
   void add_geometry(const Image &scan);

@@ -76,7 +76,7 @@ PhaseWords read_phase(const FrameScope &scope, const DicomFile &file, hb_slice &
                                    "DOSE REPORT"}) ||
                    file.content.storage_class == "1.2.840.10008.5.1.4.1.1.7"; // a secondary capture
   return {(has_word(type, {"ORIGINAL"}) ? "0" : "1") + type, scope.text({0x18, 0x1210}),
-          file.frames > 1 ? file.name : "", file.name.substr(0, file.name.rfind('/') + 1)};
+          file.frames > 1 ? file.name : "", file.name.substr(0, file.name.find_last_of("/\\") + 1)};
 }
 
 void rank_words(const std::vector<PhaseWords> &words, const std::vector<hb_slice *> &slices) {

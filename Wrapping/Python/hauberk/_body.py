@@ -131,6 +131,12 @@ class Body(Shape[ImageT]):
         return DEVICES[self._body.device()]
 
     @property
+    def unused_card(self) -> str:
+        """Why the body is not on the machine's card; empty if it is, or if there is none."""
+        with self._turn():
+            return self._context.unused_card() if self.device == "cpu" else ""
+
+    @property
     def element_size(self) -> float:
         """In mm, as given or chosen; 0 when the elements are the scan's voxels."""
         return self._body.element_size()

@@ -78,12 +78,14 @@ def run(
             allocator,
         )
         context.trim()
+        unused_card = context.unused_card() if DEVICES[used] == "cpu" else ""
     rest, moved = allocator.made
     mask, deformed, transform = images
     names = ("mask_ml", "surface_ml", "deformed_surface_ml", "largest_move")
     result = result_of(outcome[5], range(len(outcome[3])))
     report = {
         "device": DEVICES[used],
+        **({"unused_card": unused_card} if unused_card else {}),
         "ms": dict(zip(("threshold", "surface", "deform", "resample"), times, strict=True)),
         "points": len(rest.points),
         "triangles": len(rest.triangles),

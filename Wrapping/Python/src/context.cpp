@@ -111,6 +111,8 @@ void bind_context(nb::module_ &module) {
              }
              return texts;
            })
+      .def("unused_card",
+           [](const Context &self) { return std::string(hb_context_unused_card(self.get())); })
       .def("trim", [](const Context &self) { hb_context_trim(self.get()); });
 
   module.def("describe_card", [](int index) {

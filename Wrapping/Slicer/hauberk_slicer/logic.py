@@ -205,8 +205,13 @@ class TissueLogic:
         self._build(
             settings | {"element_size": element_size, "lattice_size": element_size or "auto"}
         )
+        notes = []
         if not element_size and (chosen := self._settings["lattice_size"]):
-            self.on_message("status", f"the scan is large, so its elements are {chosen:g} mm")
+            notes.append(f"the scan is large, so its elements are {chosen:g} mm")
+        if self.device == "auto" and (why := self._tissue.body.unused_card):
+            notes.append(f"the card is not used: {why}")
+        if notes:
+            self.on_message("status", "; ".join(notes))
 
     def resume(self) -> bool:
         """Takes up the deformation of a loaded scene, and tells whether there was one.

@@ -2,12 +2,14 @@
 // finish.
 #pragma once
 
-#include <filesystem>
+#include "system.h"
+
 #include <mutex>
+#include <optional>
 
-namespace cli {
+namespace os {
 
-// From now on, SIGINT and SIGTERM end the command at once, whatever it is doing: a thread of its
+// From now on, an interrupt ends the command at once, whatever it is doing: a thread of its
 // own removes the staging folders and calls `end`, which must not return.
 void end_on_signals(void (*end)(int signal));
 
@@ -28,11 +30,11 @@ public:
   const std::filesystem::path &path() const { return path_; }
 
 private:
+  friend void end_on_signals(void (*end)(int signal));
+  void remove();
+
   std::filesystem::path path_;
-  int lock_ = -1;
+  std::optional<LockedFile> lock_;
 };
 
-// Waits until a file's contents, or a folder's list of names, are on the disk.
-std::error_code sync_to_disk(const std::filesystem::path &path);
-
-} // namespace cli
+} // namespace os

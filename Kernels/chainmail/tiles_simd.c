@@ -1,13 +1,17 @@
 #include "chainmail/tiles.h"
 
-#if HB_AVX2
+#if HB_AVX2 || HB_NEON
 
+#if HB_AVX2
 #include "chainmail/lanes_avx2.h"
+#else
+#include "chainmail/lanes_neon.h"
+#endif
 
 #include "chainmail/relax_tile.h"
 #include "chainmail/wave_tile.h"
 
-HB_TARGET_AVX2 static unsigned visit(const hb_chainmail *mail, const hb_wave_field *field,
+HB_TARGET_SIMD static unsigned visit(const hb_chainmail *mail, const hb_wave_field *field,
                                      const hb_tile *tile) {
   const int rows = mail->table->rows;
   if (rows <= 8) {
@@ -26,16 +30,16 @@ HB_LANES uint64_t relax_as(const hb_chainmail *mail, const hb_tile *first, uint6
                     : hb_relax_tiles(mail, first, awake, colour, 256, committed);
 }
 
-HB_TARGET_AVX2 static uint64_t relax(const hb_chainmail *mail, const hb_tile *first, uint64_t awake,
+HB_TARGET_SIMD static uint64_t relax(const hb_chainmail *mail, const hb_tile *first, uint64_t awake,
                                      int colour) {
   return relax_as(mail, first, awake, colour, false);
 }
 
-HB_TARGET_AVX2 static uint64_t relax_committed(const hb_chainmail *mail, const hb_tile *first,
+HB_TARGET_SIMD static uint64_t relax_committed(const hb_chainmail *mail, const hb_tile *first,
                                                uint64_t awake, int colour) {
   return relax_as(mail, first, awake, colour, true);
 }
 
-const hb_tile_kernels hb_tiles_avx2 = {visit, {relax, relax_committed}};
+const hb_tile_kernels hb_tiles_simd = {visit, {relax, relax_committed}};
 
 #endif
