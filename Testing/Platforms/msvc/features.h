@@ -1,0 +1,1 @@
+// HDF5's headers here are those for Linux, which include this.

@@ -1,0 +1,15 @@
+# For a cross-build: describes the Python in HAUBERK_FOREIGN_PYTHON, which cannot run here, as
+# find_package(Python) would. Its version must be that of the Python that runs the build.
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter)
+add_library(Python::Module INTERFACE IMPORTED)
+add_library(Python::SABIModule INTERFACE IMPORTED)
+if(WIN32)
+  set(Python_INCLUDE_DIRS ${HAUBERK_FOREIGN_PYTHON}/include)
+  target_link_libraries(Python::SABIModule INTERFACE ${HAUBERK_FOREIGN_PYTHON}/libs/python3.lib)
+  target_compile_definitions(Python::SABIModule INTERFACE MS_WIN64)
+  set(SKBUILD_SOSABI "")
+else()
+  file(GLOB Python_INCLUDE_DIRS ${HAUBERK_FOREIGN_PYTHON}/include/python3*)
+  set(SKBUILD_SOSABI abi3)
+endif()
+set(CMAKE_SHARED_MODULE_SUFFIX .so)
