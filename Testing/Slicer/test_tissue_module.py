@@ -11,8 +11,11 @@ from unittest.mock import MagicMock
 import numpy as np
 import pytest
 import slicer
+from packaging.tags import sys_tags
 from slicer_cli import module_node
 from slicer_scenes import LEFT_END, RIGHT_END, Scene, marker_of
+
+import hauberk
 
 
 class Widget(MagicMock):
@@ -172,9 +175,9 @@ def test_declining_to_install_leaves_only_that_button(desktop, wheel, monkeypatc
     assert panel.message.text == ""
 
 
-def make_wheel(folder, member="hauberk_slicer/logic.py"):
-    folder.mkdir()
-    path = folder / "hauberk-0.1.0-cp312-abi3-linux_x86_64.whl"
+def make_wheel(folder, member="hauberk_slicer/logic.py", version="0.1.0", tag=None):
+    folder.mkdir(exist_ok=True)
+    path = folder / f"hauberk-{version}-{tag or next(sys_tags())}.whl"
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(member, "")
     return path
@@ -206,9 +209,23 @@ def test_another_file_is_not_installed(wheel, tmp_path):
             wheel.install(tmp_path, lambda _: True, path.__str__, pytest.fail)
 
 
+def test_the_newest_wheel_for_this_system_is_offered_and_replaces_an_older_one(wheel, tmp_path):
+    foreign = make_wheel(tmp_path, version="99.0", tag="cp312-abi3-linux_s390x")
+    make_wheel(tmp_path, version=hauberk.__version__)
+    assert wheel.is_current(tmp_path)
+    make_wheel(tmp_path, version="9.0")
+    newest, calls = make_wheel(tmp_path, version="10.0"), []
+    assert not wheel.is_current(tmp_path)
+    assert wheel.install(tmp_path, lambda _: True, pytest.fail, calls.append)
+    assert calls[0][-1] == str(newest)
+    with pytest.raises(ValueError, match="for another system"):
+        wheel.install(tmp_path / "none", lambda _: True, foreign.__str__, pytest.fail)
+
+
 def test_the_extension_lists_its_modules_and_files(root):
     top = root / "Wrapping/Slicer"
-    listed = re.findall(r"add_subdirectory\((\w+)\)", (top / "CMakeLists.txt").read_text())
+    (names,) = re.findall(r"set\(modules (.*)\)", (top / "CMakeLists.txt").read_text())
+    listed = [f"Hauberk{name}" for name in names.split()]
     assert listed == sorted(path.parent.name for path in top.glob("*/CMakeLists.txt"))
     module = top / "HauberkTissue"
     named = re.findall(r"[\w/]+\.(?:py|png)", (module / "CMakeLists.txt").read_text())

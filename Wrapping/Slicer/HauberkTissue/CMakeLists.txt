@@ -5,12 +5,6 @@ slicerMacroBuildScriptedModule(
   RESOURCES Resources/Icons/HauberkTissue.png
   WITH_GENERIC_TESTS)
 
-if(HAUBERK_WHEEL)
-  install(FILES "${HAUBERK_WHEEL}"
-          DESTINATION "${Slicer_INSTALL_QTSCRIPTEDMODULES_LIB_DIR}/Resources"
-          COMPONENT RuntimeLibraries)
-endif()
-
 if(BUILD_TESTING)
   slicer_add_python_unittest(SCRIPT HauberkTissue.py)
 endif()

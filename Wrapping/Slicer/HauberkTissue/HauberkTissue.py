@@ -181,8 +181,9 @@ class HauberkTissueWidget(ScriptedLoadableModuleWidget):
         self.place_handle.setCurrentNode(self.tissue.handles if running else None)
 
     def _load(self) -> None:
-        if wheel.is_installed() or wheel.install(
-            Path(__file__).parent / "Resources",
+        resources = Path(__file__).parent / "Resources"
+        if wheel.is_current(resources) or wheel.install(
+            resources,
             slicer.util.confirmOkCancelDisplay,
             lambda: qt.QFileDialog.getOpenFileName(self.parent, "Hauberk", "", "Wheels (*.whl)"),
             slicer.util.pip_install,
