@@ -20,8 +20,8 @@
 #define LEAST_LENGTH 1e-3
 #define FIRST_RADIUS 4
 #define LENIENT_STEPS 12 // at one share, before steps go by the energy alone
-#define MOST_STEPS_AT_A_SHARE 60
-#define MOST_STEPS 150 // after which the path goes no further
+#define MOST_STEPS_AT_A_SHARE 120
+#define MOST_STEPS 300 // after which the path goes no further
 #define MOST_ITERATIONS 400
 
 // Tissue that is crushed buckles again and again, for ever less gain. So a path that has stalled is

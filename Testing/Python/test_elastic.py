@@ -69,6 +69,13 @@ def test_frames_are_even_shares_of_the_whole_load(bar):
     assert frames[2][-1, 0, 1] == pytest.approx((-1, 3**0.5, 12), abs=1e-3)
 
 
+def test_a_slender_bar_that_swells_and_twists_always_finds_its_equilibrium(bar):
+    """Its first step crumples it, in a way that the last bit of the load decides."""
+    turn = hauberk.Turn((0, 0, 1), 60, centre=(0, 0, 0))
+    options = {"turn_label": {3: turn}, "swell": {1: 1.3}, "gravity": (2, 0, 0), "frames": 3}
+    assert {stretch(bar, 12 + step / 100, **options).reached for step in range(12)} == {1}
+
+
 def test_a_live_drag_stays_near_equilibrium(bar):
     block = hauberk.Volume(np.tile(bar.array[np.r_[:11, 31]], (1, 3, 3)), (4, 4, 4))
     body = hauberk.Body(block, segmentation=block, materials="uniform")
@@ -113,6 +120,7 @@ def test_a_bone_moves_against_the_next_as_at_a_joint():
     assert 0.006 < body.result.forces_n[0][0] < 0.03  # shearing the joint's 9 mm^2 takes 0.006
 
 
+@pytest.mark.filterwarnings("ignore:parts of the tissue overlap")  # as the crushed stub's may
 def test_the_warning_of_a_frame_gives_the_share_of_the_whole_load(bar):
     stub = hauberk.Volume(bar.array[np.r_[:4, 31]], bar.spacing)
     with pytest.warns(hauberk.HauberkWarning, match="no equilibrium beyond") as caught:
