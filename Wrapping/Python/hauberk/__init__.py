@@ -23,6 +23,7 @@ from ._context import Card, HauberkWarning, cards, trim
 from ._core import version as _version
 from ._deform import deform
 from ._elastic import Result, Turn
+from ._filters import DeformFilter, ThresholdFilter
 from ._flock import Flock
 from ._follower import Follower
 from ._hexahedra import Hexahedra
@@ -42,6 +43,7 @@ __all__ = [
     "Camera",
     "Card",
     "Cut",
+    "DeformFilter",
     "Flock",
     "Follower",
     "HauberkWarning",
@@ -53,6 +55,7 @@ __all__ = [
     "Reach",
     "Result",
     "Segment",
+    "ThresholdFilter",
     "Turn",
     "Volume",
     "cards",

@@ -161,7 +161,11 @@ class _Itk(Image):
         import itk
 
         _check_dimension(image.GetImageDimension())
-        array = np.asarray(itk.array_view_from_image(image))  # this updates a filter's output
+        if (source := image.GetSource()) is not None:
+            source.UpdateLargestPossibleRegion()
+        if image.GetBufferedRegion().GetNumberOfPixels() == 0:
+            raise ValueError("the itk.Image has no voxels: keep the filter that makes it")
+        array = np.asarray(itk.array_view_from_image(image))
         self._image = image  # it may be a view, which keeps its array alive
         # Python cannot hold a pixel container, but another image can, and it records the geometry.
         self._shared = type(image).New()
