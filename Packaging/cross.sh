@@ -48,9 +48,9 @@ CMAKE
 # usage: make_foreign_wheel, after use_target. It sets $wheel.
 make_foreign_wheel() {
   rm -f dist/*-"$tag".whl
-  _PYTHON_HOST_PLATFORM=$tag python -m build --quiet --wheel --no-isolation --outdir dist \
-    --config-setting build-dir="$folder/wheel" \
-    --config-setting cmake.define.HAUBERK_FOREIGN_PYTHON="$foreign_python" >&2
+  _PYTHON_HOST_PLATFORM=$tag pip wheel --quiet --disable-pip-version-check --no-deps \
+    --no-build-isolation --wheel-dir dist --config-settings build-dir="$folder/wheel" \
+    --config-settings cmake.define.HAUBERK_FOREIGN_PYTHON="$foreign_python" . >&2
   wheel=$(realpath dist/*-"$tag".whl)
   echo "$wheel" >&2
 }

@@ -83,9 +83,9 @@ hb_status hb_seed_everywhere_cuda(hb_chainmail *mail, int fields) {
 // Where a thread's line starts, in an array with these strides along y and z.
 template <typename Index> HB_LANES Index line_start(int axis, int line, Index row, Index slice) {
   const int lane = (int)threadIdx.x % WARP;
-  const int near = lane % HB_TILE;
-  const int far = lane / HB_TILE + line * (WARP / HB_TILE);
-  return axis == 0 ? near * row + far * slice : near + far * (axis == 1 ? slice : row);
+  const int inner = lane % HB_TILE;
+  const int outer = lane / HB_TILE + line * (WARP / HB_TILE);
+  return axis == 0 ? inner * row + outer * slice : inner + outer * (axis == 1 ? slice : row);
 }
 
 // Values are read past the first-level cache, as other multiprocessors write them between rounds.

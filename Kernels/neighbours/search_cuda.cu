@@ -49,15 +49,15 @@ __global__ void __launch_bounds__(HB_LEAF)
     leaf_indices[lane] = search.tree.cloud.indices[leaf + lane];
     __syncwarp();
     // Marking first and inserting afterwards lets lanes insert different points at the same time.
-    uint32_t near = 0;
+    uint32_t within = 0;
 #pragma unroll
     for (int i = 0; i < HB_LEAF; ++i) {
-      near |= hb_squared_distance(&staged, i, query.at) <= bound.squared ? 1U << i : 0;
+      within |= hb_squared_distance(&staged, i, query.at) <= bound.squared ? 1U << i : 0;
     }
-    while (__any_sync(~0U, near != 0)) {
-      if (near != 0) {
-        const int i = __ffs(static_cast<int>(near)) - 1;
-        near &= near - 1;
+    while (__any_sync(~0U, within != 0)) {
+      if (within != 0) {
+        const int i = __ffs(static_cast<int>(within)) - 1;
+        within &= within - 1;
         const hb_point_rank rank = {hb_squared_distance(&staged, i, query.at), leaf_indices[i]};
         if (hb_before(rank, bound) && rank.index != query.left_out) {
           hb_replace_top(heap, k, rank);

@@ -51,7 +51,7 @@ struct Box {
   }
 
   // Whether a point lies within `margin` of the centres of its voxels.
-  bool near(const float *point, double margin) const {
+  bool is_near(const float *point, double margin) const {
     for (int axis = 0; axis < 3; ++axis) {
       if (!(point[axis] >= static_cast<double>(from[axis]) - margin &&
             point[axis] <= static_cast<double>(to[axis] - 1) + margin)) {
@@ -176,7 +176,7 @@ void require_boxes(const Scene &scene, const std::vector<float> &points,
             "the mesh has every box");
     bool placed = true;
     for (int64_t point = first_point; point < end_point; ++point) {
-      placed &= box.near(&points[3 * point], 0.501) && !box.near(&points[3 * point], 0.499);
+      placed &= box.is_near(&points[3 * point], 0.501) && !box.is_near(&points[3 * point], 0.499);
     }
     require(placed, "the points lie on their box");
     double volume = 0;
@@ -279,9 +279,10 @@ void time_drag(Series &series, hb_context *context, int64_t slices) {
   const size_t held = hb_context_memory(context, memory_of(context)).bytes;
   const Body body = make_body(context, block.image.view(), block.materials_file());
   const hb_move move = move_of(grab(context, body.get(), {0, 0, 0}), {-step, 0, 0});
-  const hb_move far = move_of(move.handle, {-slack * static_cast<double>(256 + slices), 0, 0});
-  check(context, hb_body_drag(body.get(), &far, 1, nullptr)); // so that every step moves everything
-  double pulled = far.by[0];
+  const hb_move long_way = move_of(move.handle, {-slack * static_cast<double>(256 + slices), 0, 0});
+  check(context,
+        hb_body_drag(body.get(), &long_way, 1, nullptr)); // so that every step moves everything
+  double pulled = long_way.by[0];
   Cost cost = series.measure(
       [&] {
         check(context, hb_body_drag(body.get(), &move, 1, nullptr));

@@ -181,9 +181,9 @@ TEST_F(Command, DeformNamesWhatIsWrong) {
   EXPECT_TRUE(has(torn.err, "pulls 1 and 2 contradict")) << torn.err;
 
   report({"threshold", "ball.nrrd", "core.nrrd", "--lower", "550"});
-  const auto far = load("core.nrrd");
-  far->SetOrigin(point(900, 0, 0));
-  save(far, "far.nrrd");
+  const auto distant = load("core.nrrd");
+  distant->SetOrigin(point(900, 0, 0));
+  save(distant, "far.nrrd");
   refuses(deform_ball({"--carve", "far.nrrd"}), 1, {"far.nrrd", "elsewhere"});
   refuses(deform_ball({"--pull", pull, "--segmentation", "far.nrrd"}), 1,
           {"far.nrrd", "segmentation"});

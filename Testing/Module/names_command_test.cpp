@@ -74,7 +74,7 @@ TEST_F(Names, NoSpellingOfAnInputIsAnOutput) {
     refuses(words, 2, {"would replace an input"});
   };
   for (const std::string &name : Words{"a.nrrd", "./sub/../a.nrrd", "soft.nrrd", "hard.nrrd",
-                                       "here/a.nrrd", fs::absolute("a.nrrd")}) {
+                                       "here/a.nrrd", fs::absolute("a.nrrd").string()}) {
     refuses_to_replace({"threshold", "a.nrrd", name, "--lower", "1"});
   }
   refuses_to_replace(

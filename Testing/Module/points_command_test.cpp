@@ -238,7 +238,7 @@ TEST_F(PointsCommand, AFlockStaysInAMaskOrOneLabelOfIt) {
           "--steps", "30", "--heading", "-1,-1,0"});
   int inside = 0;
   for (const auto &frame : fs::directory_iterator("one_frames")) {
-    inside += count_on(*labels, 70000, agents_from(frame.path()).positions);
+    inside += count_on(*labels, 70000, agents_from(frame.path().string()).positions);
   }
   EXPECT_EQ(inside, 31 * 200);
 

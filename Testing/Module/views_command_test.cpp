@@ -378,9 +378,11 @@ TEST_F(QuiltExample, ShowsTwoBallsFromEverySide) {
   itk::NrrdImageIOFactory::RegisterOneFactory();
   itk::WriteImage(draw<Scan>({{{0, 0, 0}}, {{30, 40, 30}}},
                              [](auto at) {
-                               const double near = std::hypot(at[0] - 10, at[1] - 9, at[2] - 11);
-                               const double far = std::hypot(at[0] - 19, at[1] - 30, at[2] - 18);
-                               return 900 - 100 * std::min(near, far);
+                               const double to_front =
+                                   std::hypot(at[0] - 10, at[1] - 9, at[2] - 11);
+                               const double to_back =
+                                   std::hypot(at[0] - 19, at[1] - 30, at[2] - 18);
+                               return 900 - 100 * std::min(to_front, to_back);
                              }),
                   "balls.nrrd");
   expect_quilt_of("balls.nrrd");

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # What the checks of `./run check` share. Each runs within ./run, and has its functions.
 
 # usage: need_debian PACKAGE...
@@ -16,7 +16,7 @@ build_foreign_tests() {
   need_debian googletest
   local quietly=(-G Ninja --log-level=WARNING -Wno-deprecated)
   cmake -S /usr/src/googletest -B "$1/gtest" "${quietly[@]}" -DBUILD_GMOCK=OFF \
-    -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_FLAGS=-w -DCMAKE_INSTALL_MESSAGE=NEVER \
+    -DCMAKE_CXX_STANDARD=17 -DCMAKE_CXX_FLAGS="-w -O1" -DCMAKE_INSTALL_MESSAGE=NEVER \
     -DCMAKE_INSTALL_PREFIX="$1/gtest/installed"
   cmake --build "$1/gtest" --target install
   mkdir -p "$1/json" # apart from the environment's other headers, which are Linux's

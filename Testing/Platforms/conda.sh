@@ -9,7 +9,7 @@ into_environment=(--yes --quiet --prefix "$work/env" --override-channels
 CONDA_PKGS_DIRS=$work/packages "$(find_installer)" create "${into_environment[@]}" hauberk
 
 (
-  cd "$work"
+  cd "$work" || exit
   python - <<'PYTHON'
 import json
 import subprocess

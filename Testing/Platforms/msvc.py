@@ -33,13 +33,14 @@ GNU_GUARD = re.compile(r"\b(HB_GNU|__GNUC__)\b")
 # MinGW's headers need __GNUC__, so HB_GNU is what says that this is not GNU's dialect.
 COMMON = """--target=x86_64-pc-windows-msvc -fms-compatibility-version=19.40 -fgnuc-version=12
     -fsyntax-only -H -mavx2 -Wpedantic -Wgnu -Wvla -Werror -Wno-language-extension-token
-    -Wno-ignored-attributes -DHB_GNU=0 -DNOMINMAX -D_USE_MATH_DEFINES -D__CRT__NO_INLINE -D_UCRT
-    -D_WIN32_WINNT=0x0a00 -UHAUBERK_IN_PARTS -U_FORTIFY_SOURCE
-    -isystem Testing/Platforms/msvc -include prelude.h"""
+    -Wno-ignored-attributes -Wno-extra-semi -DITK_USE_64BITS_IDS
+    -DHB_GNU=0 -DNOMINMAX -D_USE_MATH_DEFINES -D__CRT__NO_INLINE -D_UCRT
+    -D_WIN32_WINNT=0x0a00 -isystem Testing/Platforms/msvc -include prelude.h"""
 CXX = """-std=c++17 -fno-delayed-template-parsing -D_ALLOW_UNSUPPORTED_LIBCPP -D_LIBCPP_NO_VCRUNTIME
     -D_LIBCPP_ABI_VERSION=1 -D_LIBCPP_ABI_NAMESPACE=__1 -D_LIBCPP_PSTL_BACKEND_SERIAL
     -D_LIBCPP_HAS_THREAD_API_WIN32 -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE
     -D_LIBCPP_ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE"""
+WITHOUT = "-UHAUBERK_IN_PARTS", "-U_FORTIFY_SOURCE"
 FEATURES = "THREADS MONOTONIC_CLOCK FILESYSTEM RANDOM_DEVICE LOCALIZATION UNICODE WIDE_CHARACTERS"
 
 
@@ -62,6 +63,8 @@ def language(path):
         return ["-std=c11"]
     flags = [*CXX.split(), f"-isystem{ZIG}/libcxx/include"]
     flags += [f"-D_LIBCPP_HAS_{feature}=1" for feature in FEATURES.split()]
+    if re.search("/(Module|Benchmarks)/", path):  # ITK's headers for Windows bring its macros
+        flags += ["-DWIN32_LEAN_AND_MEAN=", "-include", "windows.h"]
     if path.endswith(".cu"):
         flags.insert(0, f"-isystem{PREFIX}/lib/clang/22/include/cuda_wrappers")
         flags += ["-xcuda", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version"]
@@ -71,7 +74,15 @@ def language(path):
 
 def faults(path, flags):
     windows = f"-idirafter{ZIG}/libc/include/any-windows-any"
-    line = [PREFIX / "bin/clang-22", *language(path), *flags, *COMMON.split(), windows, path]
+    line = [
+        PREFIX / "bin/clang-22",
+        *COMMON.split(),
+        *language(path),
+        *flags,
+        *WITHOUT,
+        windows,
+        path,
+    ]
     done = subprocess.run(line, capture_output=True, text=True)
     includers, said = [path], []
     for text in done.stderr.splitlines():
@@ -97,6 +108,8 @@ def main():
     Path("build/lint/curand_mtgp32_kernel.h").touch()  # which clang wants, and nothing uses
     wanted = {os.path.abspath(name) for name in sys.argv[2:]}
     files = {path: flags for path, flags in sources().items() if path in wanted or not wanted}
+    if unknown := wanted - files.keys():
+        sys.exit(f"{min(unknown)} is not built on Windows")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         lists = list(pool.map(lambda item: list(faults(*item)), files.items()))
     found = dict.fromkeys([*unguarded(), *(fault for each in lists for fault in each)])

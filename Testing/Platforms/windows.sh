@@ -34,14 +34,21 @@ place="$folder/проверка 検査"
 rm -rf "$place"
 install_foreign "$place/site" --no-deps "$wheel"
 
-# Wine gives a program no handles for a stream that is a file, or that is closed.
-windows_python() {
-  true | PYTHONPATH="$place/site;$packages" "$wine" "$foreign_python/python.exe" "$@" 2>&1 | cat
+# Slicer's Python takes file names as UTF-8, by a manifest like the command's. An ordinary one does
+# not, and then SimpleITK and VTK cannot open the tests' files.
+"$folder/tools/cc" -municode -o "$foreign_python/python-utf8.exe" Module/system/manifest.rc \
+  "$foreign_python/libs/python312.lib" -xc - <<<'#include <wchar.h>
+int Py_Main(int count, wchar_t **words);
+int wmain(int count, wchar_t **words) { return Py_Main(count, words); }'
+
+# usage: under_wine PYTHON ARGUMENT...: through pipes, as Wine passes on no file as a stream
+under_wine() {
+  true | PYTHONPATH="$place/site;$packages" "$wine" "$foreign_python/$1.exe" "${@:2}" 2>&1 | cat
 }
 
 if [ "${1:-}" = bench ]; then
-  windows_python Testing/Benchmarks/threads_bench.py
+  under_wine python Testing/Benchmarks/threads_bench.py
 else
-  compare_with_reference windows_python
-  windows_python -m pytest -p no:cacheprovider --basetemp "$place/tests" "$@"
+  compare_with_reference under_wine python
+  under_wine python-utf8 -m pytest -p no:cacheprovider --basetemp "$place/tests" "$@"
 fi

@@ -123,3 +123,16 @@ def test_the_viewer_loads_a_zip_and_named_labels(with_command, command, real_sca
     found = files.load_segmentation(app, options).GetSegmentation()
     names = [found.GetNthSegment(n).GetName() for n in range(found.GetNumberOfSegments())]
     assert names == [label["name"] for label in command("info", labels)["labels"]]
+
+
+def test_a_module_outside_slicer_takes_names_in_other_alphabets(root, tmp_path, without_command):
+    sitk.WriteImage(sitk.GetImageFromArray(VOXELS), tmp_path / "a.nii.gz")
+    scan, mask = (tmp_path / "a.nii.gz").rename(tmp_path / "скан.nii.gz"), tmp_path / "腹部.nrrd"
+    # Under Wine, the tests' own Python is like Slicer's, and this one is not.
+    python = Path(sys.executable).with_name(
+        "python" + Path(sys.executable).suffix
+    )
+    module = root / "Wrapping/Slicer/HauberkThreshold/HauberkThreshold.py"
+    subprocess.run([python, module, scan, mask, "--lower", "100", "--upper", "2000"], check=True)
+    made = sitk.ReadImage(mask.rename(tmp_path / "b.nrrd"))
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(made) != 0, VOXELS >= 100)

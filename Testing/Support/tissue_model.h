@@ -156,10 +156,10 @@ struct TissueModel {
       open.pop();
       if (nearest.first == best[nearest.second]) {
         each_link_of(nearest.second, [&](const Link &link, int64_t other) {
-          const double far =
+          const double further =
               nearest.first + slack(link, sign > 0 ? other : nearest.second, component);
-          if (far < best[other]) {
-            open.emplace(best[other] = far, other);
+          if (further < best[other]) {
+            open.emplace(best[other] = further, other);
           }
         });
       }

@@ -20,11 +20,18 @@ add_subdirectory(../../Kernels Kernels)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE Hauberk::kernels)
+if(NOT MSVC) # as in the library, so that Arm rounds like other processors
+  target_compile_options(_core PRIVATE -ffp-contract=off)
+endif()
 set_source_files_properties(src/json.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/../../Kernels)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT HAUBERK_FOREIGN_PYTHON)
   # So that the wheel neither needs a recent C++ library, nor lends its own to a host such as Slicer.
   target_link_options(_core PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
+endif()
+if(APPLE AND HAUBERK_FOREIGN_PYTHON) # Zig's linker makes no bundles, and reads no list of names
+  set(CMAKE_SHARED_MODULE_CREATE_CXX_FLAGS -shared)
+  set_target_properties(_core PROPERTIES LINK_OPTIONS "-s;-Wl,-dead_strip,-undefined,dynamic_lookup")
 endif()
 install(TARGETS _core LIBRARY DESTINATION hauberk COMPONENT python)
 

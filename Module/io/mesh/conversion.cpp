@@ -43,10 +43,11 @@ std::set<int> shown_pictures(const Mesh &mesh, vtkPolyData &polygons) {
 
 void link_picture(const Mesh &mesh, int picture, Path to, Conversion &conversion) {
   const fs::path source = mesh.pictures[picture];
-  const fs::path near = (folder_of(source) / source.filename()).lexically_relative(folder_of(to));
+  const fs::path relative =
+      (folder_of(source) / source.filename()).lexically_relative(folder_of(to));
   std::string &name = conversion.notes.pictures[picture];
-  if (!near.empty() && *near.begin() != "..") {
-    name = near.generic_string();
+  if (!relative.empty() && *relative.begin() != "..") {
+    name = relative.generic_string();
     return;
   }
   name = companion_stem(to) + '_' + extension_of(to).substr(1) + '_' + std::to_string(picture + 1) +

@@ -1,8 +1,10 @@
-// Fits MinGW's headers to a clang that stands in for Microsoft's compiler. msvc.py includes it first.
+// Fits MinGW's headers to a clang that stands in for Microsoft's compiler. msvc.py includes it
+// first.
 #pragma once
 #pragma clang system_header
 
 #include <_mingw.h>
+#include <sal.h>
 
 #undef __forceinline         // clang has the keyword
 #undef __MINGW_INTRIN_INLINE // and the intrinsics

@@ -15,6 +15,7 @@ import numpy as np
 import hauberk
 
 from .cli_world import node_file
+from .reading import use_utf8_names
 
 Results = Mapping[str, object]
 Work = Callable[[argparse.Namespace], Results]
@@ -129,6 +130,7 @@ def run(script: str, work: Work) -> int:
     if sys.argv[1:] == ["--xml"]:
         print(description.read_text("utf-8"), end="")
         return 0
+    use_utf8_names()
     parser = _Parser(description)
     options = parser.parse(sys.argv[1:])
     try:

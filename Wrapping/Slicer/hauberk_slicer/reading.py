@@ -5,9 +5,11 @@ NRRD file. Without the command, only what ITK's readers take in the same way is 
 """
 
 import json
+import locale
 import re
 import shutil
 import subprocess
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,6 +28,12 @@ _PLAIN_NAME = re.compile(r"[.](nrrd|nhdr|mh[ad]|vtk|(nii|hdr|img|gipl)([.]gz)?)$
 class NeedsCommand(ValueError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause}: put the hauberk command on the PATH to read it")
+
+
+def use_utf8_names() -> None:
+    """ITK hands names in UTF-8 to the C library. Slicer's expects that, and on Windows no other."""
+    if sys.platform == "win32":
+        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
 
 
 @contextmanager

@@ -83,6 +83,8 @@ def _serve(options: argparse.Namespace, private: Path) -> None:
     try:
         from trame.app import get_server
 
+        from hauberk_slicer.reading import use_utf8_names
+
         from .page import Page
         from .session import Session
     except ImportError as error:
@@ -90,6 +92,7 @@ def _serve(options: argparse.Namespace, private: Path) -> None:
             f"the viewer's packages cannot be loaded ({error}): install the wheel with its extra, "
             "as in pip install 'hauberk-VERSION.whl[view]'"
         ) from None
+    use_utf8_names()
     _prepare_vtk()
     server = get_server(client_type="vue3")
     session = Session(options)
