@@ -10,7 +10,7 @@ build_foreign_tests "$folder/tests" hauberk-kernel-tests hauberk-system-tests
 qemu-aarch64 "$folder/tests/bin/hauberk-system-tests" --gtest_brief=1
 # The path `cpu` has NEON. qemu does not pass on limits to memory, and has threads of its own.
 in_shards qemu-aarch64 "$folder/tests/bin/hauberk-kernel-tests" \
-  --gtest_filter='-*/cuda:*/portable:Fork.*:IdleThreads.*' "$@"
+  --gtest_filter='-*/cuda:*/portable:Fork.*:IdleThreads.*:*ThatCannotFitIs*' "$@"
 
 make_foreign_wheel
 rm -rf "$folder/site"

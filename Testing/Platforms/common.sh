@@ -30,8 +30,8 @@ build_foreign_tests() {
 in_shards() {
   local shards
   shards=$(nproc)
-  seq 0 $((shards - 1)) | GTEST_TOTAL_SHARDS=$shards xargs -P "$shards" -I SHARD \
-    env GTEST_SHARD_INDEX=SHARD "$@" --gtest_brief=1
+  seq 0 $((shards - 1)) | GTEST_TOTAL_SHARDS=$shards xargs -P "$shards" -I {} \
+    env GTEST_SHARD_INDEX={} "$@" --gtest_brief=1
 }
 
 # usage: install_foreign FOLDER ARGUMENT...: pip's, for the system of use_target

@@ -29,9 +29,10 @@ def check(module, python, processor):
     offered = said("llvm-nm", "--extern-only", "--defined-only", "-j", python / "bin/python3.12")
     assert len(wanted) > 100 and wanted <= set(offered.split()), wanted - set(offered.split())
 
-    # dyld would join C++ symbols with those of Slicer or torch, as it is meant to only `new`.
+    # dyld joins C++ symbols with the host's. That is meant only for `new` and nanobind's errors.
     exported = said("llvm-objdump", "--macho", "--exports-trie", module)
-    assert " _PyInit__core" in exported and not re.findall(r" (__Z(?!n[wa]|d[la])\S+)", exported)
+    assert " _PyInit__core" in exported
+    assert not re.findall(r" (__Z(?!n[wa]|d[la]|T[IS]N8nanobind)\S+)", exported)
 
     code = said("llvm-objdump", "--disassemble", "--no-show-raw-insn", module)
     assert re.search(r"\btbl(\.16b)?\b" if processor == "arm64" else r"\bvpermps\b", code)
