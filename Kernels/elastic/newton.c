@@ -30,8 +30,10 @@
 #define PATIENCE_TIMES_ELEMENTS 1.5e7
 
 // A part that is this much stiffer than its bed turns in steps so small that they pass for the end.
-// So such an equilibrium is sought again, until that finds it at once.
+// So does a slender one that has been crumpled on the way, which shows in the number of steps. Such
+// an equilibrium is sought again, until that finds it at once.
 #define DOUBTFUL_CONTRAST 9000
+#define DOUBTFUL_STEPS 30
 #define MOST_CONFIRMATIONS 8
 #define CONFIRMING_STEPS 3
 
@@ -241,16 +243,18 @@ hb_status hb_make_frame(hb_elastic *elastic, hb_solution *solution) {
 
 static hb_status confirm(following *work) {
   hb_solution *solution = work->solution;
-  solution->is_doubtful = work->elastic->mesh.contrast > DOUBTFUL_CONTRAST && solution->reached > 0;
-  for (int round = 0; round < MOST_CONFIRMATIONS && solution->is_doubtful; ++round) {
+  const bool is_stiff = work->elastic->mesh.contrast > DOUBTFUL_CONTRAST && solution->reached > 0;
+  bool is_unsure = is_stiff || (solution->newton_steps > DOUBTFUL_STEPS && solution->reached == 1);
+  for (int round = 0; round < MOST_CONFIRMATIONS && is_unsure; ++round) {
     const int before = solution->newton_steps;
     work->is_last = work->was_whole = work->is_strict = false;
     work->is_fresh = true;
     work->give = FIRST_GIVE;
     work->radius = FIRST_RADIUS;
     HB_TRY(rest(work, work->patience));
-    solution->is_doubtful = !work->is_last || solution->newton_steps > before + CONFIRMING_STEPS;
+    is_unsure = !work->is_last || solution->newton_steps > before + CONFIRMING_STEPS;
   }
+  solution->is_doubtful = is_stiff && is_unsure;
   return HB_OK;
 }
 

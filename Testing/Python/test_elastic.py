@@ -72,8 +72,11 @@ def test_frames_are_even_shares_of_the_whole_load(bar):
 def test_a_slender_bar_that_swells_and_twists_always_finds_its_equilibrium(bar):
     """Its first step crumples it, in a way that the last bit of the load decides."""
     turn = hauberk.Turn((0, 0, 1), 60, centre=(0, 0, 0))
-    options = {"turn_label": {3: turn}, "swell": {1: 1.3}, "gravity": (2, 0, 0), "frames": 3}
-    assert {stretch(bar, 12 + step / 100, **options).reached for step in range(12)} == {1}
+    options = {"turn_label": {3: turn}, "swell": {1: 1.3}, "gravity": (2, 0, 0)}
+    for by in np.arange(12, 12.08, 0.01):
+        whole, shared = (stretch(bar, by, frames=frames, **options) for frames in (1, 3))
+        assert whole.reached == shared.reached == 1
+        assert abs(whole.displacement().array - shared.displacement().array).max() < 0.07
 
 
 def test_a_live_drag_stays_near_equilibrium(bar):
