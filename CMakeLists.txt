@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
+include(Kernels/cmake/BuildType.cmake)
 project(HauberkProject LANGUAGES C CXX)
 
 # Slicer's catalogue builds an extension from the root of its repository.
@@ -11,9 +12,6 @@ endif()
 option(HAUBERK_MODULE "Build the ITK module and the command (needs ITK and VTK)" ON)
 option(HAUBERK_TESTS "Build the tests and the benchmark (needs GoogleTest)" ON)
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
-endif()
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

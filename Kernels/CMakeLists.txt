@@ -1,11 +1,9 @@
 # libhauberk. This folder builds alone: it needs only nlohmann_json, and optionally CUDA.
 cmake_minimum_required(VERSION 3.24)
+include(cmake/BuildType.cmake)
 project(HauberkKernels VERSION 0.2.0 LANGUAGES C CXX)
 
 option(HAUBERK_SHARED "Build libhauberk as a shared library" ON)
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
-endif()
 include(cmake/Platform.cmake)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)

@@ -1,6 +1,7 @@
 # The ITK module. It builds inside ITK's source tree, against an ITK build tree, or against a
 # packaged ITK, which has no module machinery.
 cmake_minimum_required(VERSION 3.24)
+include(../Kernels/cmake/BuildType.cmake)
 project(Hauberk LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 17)

@@ -34,13 +34,14 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The library and its tests are built by Microsoft's compiler. The wheel's C is built by
-          # clang-cl, whose code for the CPU is faster.
           - os: windows-2022
-            packages: cuda-version=12.9 cuda-nvcc cuda-cudart-static cuda-cccl
-            cuda: "ON"
             compilers: CC=cl CXX=cl
-            wheel-compilers: CC=clang-cl CXX=clang-cl
+            packages: cuda-version=12.9 cuda-nvcc cuda-cudart-static cuda-cccl
+            slicer: true
+            tests-only: true
+          - os: windows-2022
+            compilers: CC=clang-cl CXX=clang-cl # whose code for the CPU is faster
+            packages: cuda-version=12.9 cuda-nvcc cuda-cudart-static cuda-cccl
             slicer: true
           - os: macos-15
             packages: vtk-io-ffmpeg
@@ -49,11 +50,11 @@ jobs:
             packages: vtk-io-ffmpeg
           - os: ubuntu-24.04-arm
             packages: vtk-io-ffmpeg gxx=14
+            tests-only: true # its wheel would not run on older systems
     runs-on: ${{ matrix.os }}
     env:
       CMAKE_GENERATOR: Ninja
-      MACOSX_DEPLOYMENT_TARGET: "12.0"
-      CUDA: ${{ matrix.cuda || 'OFF' }}
+      CUDA: ${{ startsWith(matrix.os, 'windows') && 'ON' || 'OFF' }}
     steps:
       - run: git config --global core.autocrlf false # the tests' samples are compared by the byte
       - uses: actions/checkout@v5
@@ -74,8 +75,10 @@ jobs:
       - name: Test the library, the filters and the command
         run: ctest --test-dir build --parallel 3 --output-on-failure --no-tests=error
       - name: Build the wheel
+        env:
+          MACOSX_DEPLOYMENT_TARGET: "12.0"
         run: >-
-          env ${{ matrix.wheel-compilers }} python -m pip wheel --no-deps --wheel-dir dist
+          env ${{ matrix.compilers }} python -m pip wheel --no-deps --wheel-dir dist
           --config-settings cmake.define.HAUBERK_CUDA="$CUDA" .
       - name: Test the wheel
         env:
@@ -89,10 +92,10 @@ jobs:
           "$python" -m pip install dist/*.whl vtk --requirement venv/requirements.txt
           "$python" -m pytest "$TESTS"
       - name: Build the conda package
-        if: runner.os != 'Linux'
+        if: ${{ !matrix.tests-only }}
         run: rattler-build build --recipe Packaging/conda --channel conda-forge --output-dir dist/conda
       - uses: actions/upload-artifact@v4
-        if: runner.os != 'Linux' # whose wheel for Arm must run on older systems than this
+        if: ${{ !matrix.tests-only }}
         with:
           name: packages-${{ matrix.os }}
           path: |

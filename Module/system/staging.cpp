@@ -81,6 +81,12 @@ Staging::~Staging() {
   live().folders.erase(this);
 }
 
+bool Staging::reserve(const fs::path &output) const {
+  std::error_code error; // such a name fails again, with its cause, when it is written
+  const fs::path mark = path_ / "names" / output.lexically_relative(path_.parent_path());
+  return fs::create_directories(mark, error) || error;
+}
+
 void Staging::remove() {
   lock_.reset(); // first, since NFS and Windows keep a file that is open
 

@@ -29,6 +29,10 @@ public:
 
   const std::filesystem::path &path() const { return path_; }
 
+  // Gives false for a path that this file system takes for one reserved before, as many do when
+  // only the case differs. The path must lie within the folder that holds this one.
+  bool reserve(const std::filesystem::path &output) const;
+
 private:
   friend void end_on_signals(void (*end)(int signal));
   void remove();

@@ -1,5 +1,6 @@
 #include "system.h"
 
+#include <clocale>
 #include <csignal>
 #include <stdexcept>
 
@@ -34,6 +35,7 @@ void prepare_process() {
   if (GetACP() != CP_UTF8) { // which manifest.xml asks for
     throw std::runtime_error("file names need Windows 10 of 2019 (version 1903) or later");
   }
+  (void)std::setlocale(LC_CTYPE, ".UTF-8"); // by which libarchive converts names
   SetConsoleOutputCP(CP_UTF8);
   (void)_setmode(_fileno(stdout), _O_BINARY);
   (void)_setmode(_fileno(stderr), _O_BINARY);

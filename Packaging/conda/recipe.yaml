@@ -26,7 +26,7 @@ build:
           - export CUDAARCHS=$CARDS
           - >-
             cmake -S . -B build -G Ninja $CMAKE_ARGS -DHAUBERK_TESTS=OFF
-            -DHAUBERK_CUDA=${{ "ON" if linux else "OFF" }} -DCMAKE_BUILD_TYPE=Release
+            -DHAUBERK_CUDA=${{ "ON" if linux else "OFF" }}
       - cmake --build build --target hauberk --parallel ${{ "%CPU_COUNT%" if win else "$CPU_COUNT" }}
       - cmake --install build
 

@@ -6,7 +6,7 @@ c_stdlib_version:
   - if: linux
     then: "2.28"
   - if: osx
-    then: "12.0"
+    then: "13.3" # the first whose C++ library prints floats with to_chars
 c_compiler_version:
   - if: linux
     then: "14" # the latest that CUDA 12 takes

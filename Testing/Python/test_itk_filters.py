@@ -148,6 +148,19 @@ def test_a_segmentation_may_be_a_filter_and_the_work_is_done_once(ct):
     assert volumes == pytest.approx([0.08 * (voxels >= lower).sum() for lower in (300, 80)], 0.01)
 
 
+def test_a_modified_image_is_noticed_and_a_view_of_the_output_stays_valid(ct, torso):
+    region = hauberk.threshold(ct, upper=500)
+    mask = hauberk.ThresholdFilter(ct, lower=0, within=region)
+    mask.Update()
+    view = itk.array_view_from_image(mask)
+    assert not view[torso[0].array == 700].any()
+    itk.array_view_from_image(region)[...] = 1
+    region.Modified()
+    mask.Update()
+    assert np.shares_memory(view, itk.array_view_from_image(mask))
+    np.testing.assert_array_equal(view, torso[0].array >= 0)
+
+
 def test_wrong_inputs_and_settings_are_refused_at_once(ct):
     with pytest.raises(TypeError, match="no setting 'lowr'"):
         hauberk.ThresholdFilter(ct, lowr=1)

@@ -102,6 +102,7 @@ def test_a_fork_during_a_body_s_call_gives_an_error_and_one_between_calls_works(
     assert in_child(drags) == 0
 
 
+@pytest.mark.skipif("WINEPREFIX" in os.environ, reason="Dask's cluster never starts under Wine")
 def test_the_dask_example(root, torso, tmp_path):
     for number in (1, 2):
         image = sitk.GetImageFromArray(torso[0].array)

@@ -129,9 +129,7 @@ def test_a_module_outside_slicer_takes_names_in_other_alphabets(root, tmp_path, 
     sitk.WriteImage(sitk.GetImageFromArray(VOXELS), tmp_path / "a.nii.gz")
     scan, mask = (tmp_path / "a.nii.gz").rename(tmp_path / "скан.nii.gz"), tmp_path / "腹部.nrrd"
     # Under Wine, the tests' own Python is like Slicer's, and this one is not.
-    python = Path(sys.executable).with_name(
-        "python" + Path(sys.executable).suffix
-    )
+    python = Path(sys.executable).with_name("python" + Path(sys.executable).suffix)
     module = root / "Wrapping/Slicer/HauberkThreshold/HauberkThreshold.py"
     subprocess.run([python, module, scan, mask, "--lower", "100", "--upper", "2000"], check=True)
     made = sitk.ReadImage(mask.rename(tmp_path / "b.nrrd"))

@@ -73,6 +73,17 @@ TEST_F(System, WhatAnOpenFileKeepsIsRemovedByTheNextStaging) {
   EXPECT_EQ(entries_of(folder), std::set{second.path()});
 }
 
+TEST_F(System, ANameIsReservedOnceHoweverTheFileSystemSpellsIt) {
+  std::ofstream(folder / "probe") << "";
+  const bool ignores_case = fs::exists(folder / "PROBE");
+  const os::Staging staging(folder);
+  EXPECT_TRUE(staging.reserve(folder / "new" / "a.nrrd"));
+  EXPECT_TRUE(staging.reserve(folder / "a.nrrd"));
+  EXPECT_FALSE(staging.reserve(folder / "a.nrrd"));
+  EXPECT_EQ(staging.reserve(folder / "NEW" / "A.nrrd"), !ignores_case);
+  EXPECT_EQ(entries_of(folder), (std::set{folder / "probe", staging.path()}));
+}
+
 TEST_F(System, ASyncLeavesTheContentsAndNamesAMissingFile) {
   std::ofstream(folder / "a") << "four";
   EXPECT_FALSE(os::sync_to_disk(folder / "a"));

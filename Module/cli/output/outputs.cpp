@@ -114,18 +114,22 @@ Outputs::Outputs(const std::vector<std::string> &inputs) {
   }
 }
 
-// A new name in the staging folder for `folder`, which lies in the nearest folder that exists.
-fs::path Outputs::hide(const std::string &name, const fs::path &folder) try {
+// That for `folder`, which lies in the nearest folder that exists.
+const os::Staging &Outputs::staging_for(const std::string &name, const fs::path &folder) try {
   fs::path nearest = resolved(folder);
   if (folders_.count(nearest) > 0) {
     while (is_missing(nearest) && nearest.has_relative_path()) {
       nearest = nearest.parent_path();
     }
   }
-  const os::Staging &staging = stagings_.try_emplace(nearest, nearest).first->second;
-  return staging.path() / std::to_string(++hidden_count_);
+  return stagings_.try_emplace(nearest, nearest).first->second;
 } catch (const fs::filesystem_error &error) {
   throw FileFailure(name, "cannot write into its folder: " + error.code().message());
+}
+
+// A new name in that staging folder.
+fs::path Outputs::hide(const std::string &name, const fs::path &folder) {
+  return staging_for(name, folder).path() / std::to_string(++hidden_count_);
 }
 
 void Outputs::make_folder(const std::string &path) {
@@ -195,6 +199,10 @@ void Outputs::plan(const std::string &path) {
     if (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored)) {
       throw FileFailure(file.string(), "exists, and is not a regular file");
     }
+    const fs::path folder = file.parent_path();
+    if (!staging_for(path, folder).reserve(resolved(folder) / file.filename())) {
+      throw WrongCall(file.string() + ": two outputs have this name, as this disk spells names");
+    }
   }
   hidden_[path] = hide(path, fs::path(path).parent_path());
 }
@@ -233,7 +241,7 @@ std::vector<fs::path> Outputs::stale_files(const Set &set) const {
     for (const auto &entry : fs::directory_iterator(set.folder)) {
       const fs::path &file = entry.path();
       if (set.has_name_of(file) && fs::is_regular_file(entry.symlink_status()) &&
-          hidden_.count(file.string()) == 0 && is_sealed(file.string()) &&
+          planned_.count(resolved(file)) == 0 && is_sealed(file.string()) &&
           !is_among(file, inputs_)) {
         stale.push_back(file);
       }

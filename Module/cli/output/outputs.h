@@ -56,6 +56,7 @@ private:
     bool has_name_of(const std::filesystem::path &file) const;
   };
 
+  const os::Staging &staging_for(const std::string &name, const std::filesystem::path &folder);
   std::filesystem::path hide(const std::string &name, const std::filesystem::path &folder);
   std::vector<std::filesystem::path> stale_files(const Set &set) const;
 

@@ -11,10 +11,16 @@ from ._deform import deform
 from ._threshold import threshold
 
 
+def _has_filter(input_type: Any, output_type: Any) -> bool:
+    import itk
+
+    return (input_type, output_type) in list(itk.PyImageFilter.keys())
+
+
 def _new_filter(input_type: Any, output_type: Any) -> Any:
     import itk
 
-    if (input_type, output_type) not in list(itk.PyImageFilter.keys()):
+    if not _has_filter(input_type, output_type):
         raise TypeError(f"itk has no Python filters for {input_type}: cast the image first")
     made = itk.PyImageFilter[input_type, output_type].New()
     # Its own Update() would set this, but not that of a later filter. It keeps no reference.
@@ -29,6 +35,20 @@ def _link(image: Any, to_type: Any) -> Any:
     output = link.GetOutput()
     link.SetPyGenerateData(lambda _: output.SetBufferedRegion(output.GetLargestPossibleRegion()))
     return link
+
+
+def _move(result: Any, output: Any) -> None:
+    """As in ITK's own filters, a buffer that fits stays, and so do the views of it."""
+    import itk
+
+    if output.GetBufferedRegion().GetSize() != result.GetBufferedRegion().GetSize():
+        output.Graft(result)
+        return
+    output.CopyInformation(result)
+    output.SetRegions(result.GetBufferedRegion())
+    apart = type(output).New()  # a view of the output itself would update the pipeline again
+    apart.Graft(output)
+    itk.array_view_from_image(apart)[...] = itk.array_view_from_image(result)
 
 
 class _Filter:
@@ -67,21 +87,19 @@ class _Filter:
         self._source = source  # an image does not keep its filter alive
 
     def set(self, **settings: Any) -> None:
-        """Changes settings for the next update. An image among them may be a filter.
-
-        After changing the voxels of one that is not, call `Modified()`.
-        """
+        """Changes settings for the next update. An image among them may be a filter."""
         import itk
 
         for name in settings.keys() - self._keywords(*self._functions):
             raise TypeError(f"{type(self).__name__} has no setting {name!r}")
         settings = self._settings | settings
-        made = [
-            image
+        own_type = type(self._filter.GetInput())
+        links = [
+            _link(image, own_type)
             for image in map(itk.output, settings.values())
-            if hasattr(image, "GetBufferedRegion") and image.GetSource() is not None
+            if hasattr(image, "GetBufferedRegion")
+            and (image.GetSource() is not None or _has_filter(type(image), own_type))
         ]
-        links = [_link(image, type(self._filter.GetInput())) for image in made]
         for _ in self._links:
             self._filter.PopBackInput()
         for link in links:
@@ -148,7 +166,7 @@ class _Filter:
 
     def _fill(self) -> None:
         try:
-            self._filter.GetOutput().Graft(self._result())
+            _move(self._result(), self._filter.GetOutput())
         except BaseException as failure:
             self._failure = failure
             self._filter.Modified()
