@@ -50,7 +50,7 @@ set_target_properties(hauberk PROPERTIES INSTALL_RPATH ${hauberk_origin}/../${CM
 install(TARGETS hauberk)
 
 if(NOT hauberk_in_parts)
-  list(FILTER sources EXCLUDE REGEX "/(parts|parts/[a-z_]+)[.]cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(io/parts|cli/parts/[a-z_]+)[.]cpp$")
   target_sources(hauberk PRIVATE ${sources})
   link_command(hauberk hauberk_system)
   return()

@@ -23,7 +23,7 @@ ZIG = Path(ziglang.__path__[0], "lib")
 OURS = tuple(str(ROOT / name) for name in ("Kernels", "Module", "Testing", "Wrapping"))
 
 # The build leaves these out on Windows.
-LEFT_OUT = re.compile(r"/(posix|parts|parts/\w+|(claims|faults)_command_test|vertex_buffer)\.cpp")
+LEFT_OUT = re.compile(r"/(posix|io/parts|parts/\w+|(claims|faults)_\w+_test|vertex_buffer)\.cpp")
 # MinGW has these headers, and Microsoft does not.
 POSIX = re.compile(r"/(unistd|pthread|sched|strings|dirent|getopt|sys/(time|file|param))\.h$")
 # clang takes these without a word, so a file that has them must ask for a compiler that does too.

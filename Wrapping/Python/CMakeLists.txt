@@ -29,6 +29,9 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT HAUBERK_FOREIGN_PYTHON)
   # So that the wheel neither needs a recent C++ library, nor lends its own to a host such as Slicer.
   target_link_options(_core PRIVATE -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL)
 endif()
+if(HAUBERK_FOREIGN_PYTHON AND CMAKE_SYSTEM_NAME STREQUAL "Linux") # nanobind relies on libstdc++ for it
+  target_compile_options(nanobind-static-abi3 PUBLIC -includestdio.h)
+endif()
 if(APPLE AND HAUBERK_FOREIGN_PYTHON) # Zig's linker makes no bundles, and reads no list of names
   set(CMAKE_SHARED_MODULE_CREATE_CXX_FLAGS -shared)
   set_target_properties(_core PROPERTIES LINK_OPTIONS "-s;-Wl,-dead_strip,-undefined,dynamic_lookup")
