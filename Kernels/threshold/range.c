@@ -50,10 +50,12 @@ typedef struct range_pass {
       widen_lanes_##type(values + begin, LANES, least, greatest);                                  \
     }                                                                                              \
     widen_lanes_##type(values + begin, (int)(end - begin), least, greatest);                       \
-    for (int lane = 0; lane < LANES; ++lane) {                                                     \
-      range->least = fmin(range->least, (double)least[lane]);                                      \
-      range->greatest = fmax(range->greatest, (double)greatest[lane]);                             \
+    for (int lane = 1; lane < LANES; ++lane) { /* with fmin(), GCC 12 crashes for Arm */           \
+      least[0] = HB_MIN(least[0], least[lane]);                                                    \
+      greatest[0] = HB_MAX(greatest[0], greatest[lane]);                                           \
     }                                                                                              \
+    range->least = fmin(range->least, (double)least[0]);                                           \
+    range->greatest = fmax(range->greatest, (double)greatest[0]);                                  \
   }
 HB_EACH_PIXEL(DEFINE_WIDEN)
 
