@@ -25,7 +25,10 @@ template <typename TImage, typename TValue> typename TImage::Pointer bar(TValue 
   return image;
 }
 
-Elastic::VectorType along_z(double length) { return itk::MakeVector(0.0, 0.0, length); }
+Elastic::VectorType along_z(double length) {
+  const double parts[] = {0, 0, length};
+  return Elastic::VectorType(parts);
+}
 
 class ElasticFilter : public OnEachDevice {
 protected:

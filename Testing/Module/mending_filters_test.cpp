@@ -26,7 +26,8 @@ protected:
   template <typename TFilter> typename TFilter::Pointer mending() {
     const auto above_table = draw<Mask>(itk::Size<3>::Filled(2), [](const auto &) { return 1; });
     above_table->SetSpacing(12);
-    above_table->SetOrigin(itk::MakePoint(6.0, 6.0, 9.0));
+    const double origin[] = {6, 6, 9};
+    above_table->SetOrigin(origin);
     auto filter = make<TFilter>(plate());
     filter->SetWithinMask(above_table);
     filter->SetClosedGap(2);
