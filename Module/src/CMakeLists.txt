@@ -45,6 +45,7 @@ if(hauberk_in_parts)
   list(APPEND libraries HauberkContext)
 endif()
 
+file(MAKE_DIRECTORY ${Hauberk_BINARY_DIR}/include) # within ITK, the export header lies elsewhere
 foreach(library IN LISTS libraries)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${Hauberk_SOURCE_DIR}/include>
