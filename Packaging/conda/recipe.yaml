@@ -41,14 +41,18 @@ requirements:
       then: [cuda-nvcc 12.9.*, cuda-version 12.9.*]
   host:
     - cli11
+    - hdf5
     - isa-l
     - libarchive
     - libiconv
     - libitk-devel 5.4.*
     - liblzma-devel
+    - libpng
+    - libtiff
     - nlohmann_json
     - python 3.12.* # which find_package(VTK) asks for
     - vtk-base 9.7.*
+    - zlib
     - if: not win
       then: vtk-io-ffmpeg # likewise
     - if: not osx
