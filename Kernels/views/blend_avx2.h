@@ -2,7 +2,7 @@
 #ifndef HAUBERK_VIEWS_BLEND_AVX2_H
 #define HAUBERK_VIEWS_BLEND_AVX2_H
 
-#include "views/blend_cpu.h"
+#include "views/blender.h"
 
 #include <immintrin.h>
 

@@ -2,7 +2,7 @@
 #ifndef HAUBERK_VIEWS_BLEND_NEON_H
 #define HAUBERK_VIEWS_BLEND_NEON_H
 
-#include "views/blend_cpu.h"
+#include "views/blender.h"
 
 #include <arm_neon.h>
 
