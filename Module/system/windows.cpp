@@ -79,7 +79,7 @@ LockedFile::LockedFile(const fs::path &path)
 
 LockedFile::~LockedFile() {
   if (handle_ != reinterpret_cast<intptr_t>(INVALID_HANDLE_VALUE)) {
-    CloseHandle(reinterpret_cast<HANDLE>(handle_));
+    CloseHandle(reinterpret_cast<HANDLE>(handle_)); // NOLINT(performance-no-int-to-ptr)
   }
 }
 

@@ -29,8 +29,8 @@ protected:
 // ITK and VTK open files by such names.
 TEST_F(System, NarrowNamesAreUtf8) {
   FILE *file = std::fopen((folder.string() + "/腹部.nrrd").c_str(), "wb");
-  ASSERT_NE(file, nullptr);
-  EXPECT_EQ(std::fclose(file), 0);
+  const bool is_written = file != nullptr && std::fclose(file) == 0;
+  ASSERT_TRUE(is_written);
   ASSERT_EQ(entries_of(folder).size(), 1U);
   EXPECT_TRUE(entries_of(folder).begin()->filename().u16string() == u"\u8179\u90e8.nrrd");
 }
