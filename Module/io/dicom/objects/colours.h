@@ -3,6 +3,7 @@
 
 #include "io/image/images.h"
 
+#undef RGB // a macro of Windows, and a variable in this header
 #include <gdcmSurfaceHelper.h>
 
 #include <algorithm>
