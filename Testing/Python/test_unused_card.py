@@ -10,6 +10,8 @@ import pytest
 import SimpleITK as sitk
 from built import command_path
 
+import hauberk
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is for Linux")
 
 JOB = """
@@ -18,6 +20,8 @@ ct = hauberk.Volume(numpy.load("ct.npy"), spacing=(4, 4, 5))
 print(json.dumps([hauberk.run(ct).report["unused_card"], hauberk.Body(ct).unused_card]))
 """
 REASON = "the NVIDIA driver supports CUDA 11.4, and this build needs CUDA 12: update it"
+if "no CUDA support" in hauberk.cards()[0].problem:
+    REASON = "this build of Hauberk has no CUDA support"
 
 
 @pytest.fixture
